@@ -1,0 +1,5 @@
+"""`python -m coensemble` is the command."""
+
+from coensemble.cli import main
+
+main()

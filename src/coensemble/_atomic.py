@@ -1,0 +1,53 @@
+"""Writing a file whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import IO
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what writing to `path` would raise later."""
+    if path.is_dir():
+        raise ValueError(f"Cannot write {path}: it is a folder.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError(f"Cannot write {path}: it is read-only.")
+    if not _is_stream(path):
+        try:
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        except OSError as error:
+            raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[IO[bytes]]:
+    """A file that replaces `path` when the block ends without an error."""
+    if _is_stream(path):
+        # Renaming would replace the pipe or device itself.
+        with open(path, "wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    # The slow part goes to a file without a name, which not even a kill can leave behind.
+    with tempfile.TemporaryFile(dir=path.parent) as draft:
+        yield draft
+        draft.seek(0)
+        staged = path.with_name(f".{token_hex(8)}.tmp")
+        try:
+            with open(staged, "xb") as out:
+                if path.exists():
+                    shutil.copymode(path, staged)
+                shutil.copyfileobj(draft, out, 1 << 22)
+                out.flush()
+                os.fsync(out.fileno())
+            os.replace(staged, path)
+        finally:
+            staged.unlink(missing_ok=True)

@@ -1,0 +1,43 @@
+"""What a form is, and the two ways to combine forms."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, dataclass_transform
+
+from coensemble._typing import Array
+
+
+@dataclass_transform(frozen_default=True)
+class Plain:
+    """An immutable record of plain data. Subclasses declare their fields as a dataclass does."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class Form(Plain, ABC):
+    """A fitted function of rows."""
+
+    @abstractmethod
+    def __call__(self, X: Any) -> Any: ...
+
+
+class Chain(Form):
+    """Forms applied one after another."""
+
+    steps: list[Form]
+
+    def __call__(self, X: Any) -> Any:
+        for step in self.steps:
+            X = step(X)
+        return X
+
+
+class Average(Form):
+    """A weighted sum of forms."""
+
+    parts: list[Form]
+    weights: Array
+
+    def __call__(self, X: Any) -> Array:
+        return sum(weight * part(X) for weight, part in zip(self.weights, self.parts, strict=True))

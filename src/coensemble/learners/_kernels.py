@@ -1,0 +1,83 @@
+"""Kernel ridge and support vector machines."""
+
+import numpy as np
+from scipy import linalg
+from sklearn.svm import SVC
+
+from coensemble._linalg import at_most, blocks, squared_distances, squared_norms
+from coensemble._typing import Array, Matrix
+from coensemble.forms import Chain, Form, Kernel, Pairwise, kernel_matrix
+from coensemble.learners._labeled import Labeled
+
+#: Up to this many rows every row is a centre. Beyond, cost is linear in the rows.
+MAX_EXACT_ROWS = 2500
+_FEWEST_CENTERS = 800
+
+
+def kernel_gamma(X: Matrix, width: float) -> float:
+    """The factor that makes the kernel `width` times as wide as the typical row distance."""
+    mean = np.asarray(X.mean(axis=0)).ravel()
+    typical = 2 * (squared_norms(X).mean() - mean @ mean)
+    return float(1 / (width**2 * typical)) if typical > 1e-12 else 1.0
+
+
+def gram(A: Matrix, B: Matrix, kernel: str, gamma: float) -> Array:
+    return kernel_matrix(squared_distances(A, B), kernel, gamma)
+
+
+def solve_positive(A: Array, B: Array) -> Array:
+    """Solve `A @ X = B` for a positive definite `A`, which is overwritten."""
+    factor = linalg.cho_factor(A.T, overwrite_a=True, check_finite=False)
+    return linalg.cho_solve(factor, B, check_finite=False)
+
+
+def whitening(centers: Matrix, kernel: str, gamma: float) -> Array:
+    """The matrix that turns similarities to `centers` into Nyström features."""
+    inner = gram(centers, centers, kernel, gamma)
+    inner[np.diag_indices_from(inner)] += 1e-6
+    return linalg.lapack.dtrtri(linalg.cholesky(inner, check_finite=False))[0]
+
+
+def kernel_ridge(
+    data: Labeled, *, kernel: str = "gaussian", width: float = 1.0, ridge: float = 0.1
+) -> Kernel:
+    """Least squares on class indicators with a kernel: the mean of a Gaussian process."""
+    X, targets = data.X, data.indicators - data.shares
+    gamma = kernel_gamma(X, width)
+    if len(data) <= MAX_EXACT_ROWS:
+        centers, system = X, gram(X, X, kernel, gamma)
+        system[np.diag_indices_from(system)] += ridge / data.weight
+    else:
+        # The centres thin out gradually, so that a fold's model resembles the final one.
+        n_centers = max(_FEWEST_CENTERS, MAX_EXACT_ROWS**3 // len(data) ** 2)
+        centers = X[at_most(len(data), n_centers, data.seed)]
+        system = ridge * gram(centers, centers, kernel, gamma)
+        projected, root = np.zeros((len(system), data.n_classes)), np.sqrt(data.weight)[:, None]
+        for rows in blocks(len(data), len(system) // 4):
+            features = gram(X[rows], centers, kernel, gamma) * root[rows]
+            system += features.T @ features
+            projected += features.T @ (targets[rows] * root[rows])
+        system[np.diag_indices_from(system)] += 1e-11 * np.trace(system) / len(system) + 1e-9
+        targets = projected
+    weights = solve_positive(system, targets)
+    return Kernel(centers.astype(np.float32), weights, data.shares, kernel, gamma)
+
+
+def support_vectors(
+    data: Labeled, *, kernel: str = "gaussian", width: float = 1.0, cost: float = 10.0
+) -> Form:
+    """One support vector machine for each pair of classes."""
+    data = data.sample(MAX_EXACT_ROWS)
+    gamma = kernel_gamma(data.X, width)
+    machine = SVC(C=cost, kernel="precomputed", tol=1e-2, max_iter=100 * len(data) + 10_000)
+    machine.fit(gram(data.X, data.X, kernel, gamma), data.y, sample_weight=data.weight)
+    # libsvm keeps, for a support vector of one class, a coefficient against each other class.
+    owner = data.y[machine.support_]
+    first, second = np.triu_indices(data.n_classes, 1)
+    weights = np.where(owner[:, None] == first, machine.dual_coef_[second - 1].T, 0)
+    weights += np.where(owner[:, None] == second, machine.dual_coef_[first].T, 0)
+    # scikit-learn flips the sign for two classes, so that positive means the second.
+    sign = -1 if data.n_classes == 2 else 1
+    centers = data.X[machine.support_].astype(np.float32)
+    margins = Kernel(centers, sign * weights, sign * machine.intercept_, kernel, gamma)
+    return Chain([margins, Pairwise(data.n_classes)])

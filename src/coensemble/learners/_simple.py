@@ -1,0 +1,58 @@
+"""Linear models, networks and nearest neighbours."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from coensemble._typing import Array
+from coensemble.forms import Chain, Form, Linear, Log, Neighbors, Rectify
+from coensemble.learners._labeled import Labeled
+
+
+def output_layer(weights: Array, bias: Array) -> Linear:
+    """A score for every class; for two classes scikit-learn has only their difference."""
+    if weights.shape[1] == 1:
+        weights, bias = weights * [-0.5, 0.5], bias * [-0.5, 0.5]
+    return Linear(weights.astype(np.float64), bias.astype(np.float64))
+
+
+def logistic(data: Labeled, *, cost: float = 1.0) -> Form:
+    """Multinomial logistic regression."""
+    model = LogisticRegression(C=cost, max_iter=150, tol=min(1e-3, 1e-3 / cost))
+    model.fit(data.X, data.y, sample_weight=data.weight)
+    return output_layer(model.coef_.T, model.intercept_)
+
+
+def network(
+    data: Labeled,
+    *,
+    units: int = 128,
+    depth: int = 1,
+    decay: float = 0.01,
+    rate: float = 0.01,
+    steps: int = 300,
+) -> Form:
+    """A multilayer perceptron, trained for a number of steps that ignores the table's size."""
+    batch = min(len(data), 128)
+    data = data.sample(steps * batch)
+    epochs = max(1, steps // -(-len(data) // batch))
+    model = MLPClassifier(
+        (units,) * depth,
+        alpha=decay,
+        batch_size=batch,
+        learning_rate_init=rate,
+        max_iter=epochs,
+        random_state=data.seed,
+    )
+    model.fit(data.X.astype(np.float32), data.y, sample_weight=data.weight.astype(np.float32))
+    layers: list[Form] = []
+    for weights, bias in zip(model.coefs_[:-1], model.intercepts_[:-1], strict=True):
+        layers += [Linear(weights, bias), Rectify()]
+    return Chain([*layers, output_layer(model.coefs_[-1], model.intercepts_[-1])])
+
+
+def neighbors(data: Labeled, *, k: int = 10, decay: float = 4.0) -> Form:
+    """A distance-weighted vote of the nearest labeled rows."""
+    data = data.sample(10_000)
+    votes = data.indicators * data.weight[:, None]
+    return Chain([Neighbors(data.X.astype(np.float32), votes, k, decay), Log(0.01)])
