@@ -1,0 +1,106 @@
+"""Gaussian classes, fitted to labeled and unlabeled rows by expectation maximisation."""
+
+from numbers import Integral, Real
+
+import numpy as np
+from sklearn.utils import Tags, check_scalar
+
+from coensemble._checks import check_option
+from coensemble._typing import Array
+from coensemble.base import SemiSupervisedClassifier, TrainingSet
+from coensemble.forms import Chain, Scale, Softmax
+from coensemble.learners import Labeled, gaussians
+
+
+class GaussianMixtureClassifier(SemiSupervisedClassifier):
+    """One or more Gaussians per class, with the unlabeled rows' classes as hidden variables.
+
+    Helps most of all methods when classes really are Gaussian blobs. When they are not, the
+    unlabeled rows pull the Gaussians towards clusters that are not classes; a lower
+    `unlabeled_weight` limits that. Results do not depend on the columns' units.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+        Gaussians per class. They share the class's covariance.
+    covariance : {"full", "tied", "diagonal"}, default="full"
+        A matrix per class, one matrix for all classes, or a variance per class and column.
+    unlabeled_weight : float, default=1.0
+        The weight of an unlabeled row, where a labeled one has 1. 0 gives the supervised model.
+    pooling : float, default=0.3
+        How far each class's covariance moves towards the mean over classes, from 0 to 1.
+    shrinkage : float, default=0.05
+        How far each covariance of the standardised columns moves towards a sphere, from 0 to 1.
+    n_iter : int, default=20
+        Rounds of expectation maximisation, which start from the supervised model.
+
+    Attributes
+    ----------
+    means_ : ndarray of shape (n_classes, n_components, n_features)
+        The centres of the Gaussians.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Nigam, McCallum, Thrun and Mitchell, "Text classification from labeled and unlabeled
+    documents using EM", 2000, for the weighting of the unlabeled rows.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [10.0], [11.0], [12.0]]
+    >>> model = GaussianMixtureClassifier().fit(X, ["a", None, None, "b", None, None])
+    >>> model.means_.ravel().round(2).tolist()
+    [1.0, 11.0]
+    """
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 1,
+        covariance: str = "full",
+        unlabeled_weight: float = 1.0,
+        pooling: float = 0.3,
+        shrinkage: float = 0.05,
+        n_iter: int = 20,
+    ):
+        self.n_components = n_components
+        self.covariance = covariance
+        self.unlabeled_weight = unlabeled_weight
+        self.pooling = pooling
+        self.shrinkage = shrinkage
+        self.n_iter = n_iter
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_scalar(self.n_components, "n_components", Integral, min_val=1)
+        check_option(self.covariance, "covariance", ["full", "tied", "diagonal"])
+        check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
+        check_scalar(self.pooling, "pooling", Real, min_val=0, max_val=1)
+        check_scalar(self.shrinkage, "shrinkage", Real, min_val=0, max_val=1)
+        check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
+        X, weight, n_labeled = data.X[data.rows], data.weight(data.rows), len(data.y)
+        weight[n_labeled:] *= self.unlabeled_weight
+        center = np.average(X, axis=0, weights=weight)
+        spread = np.sqrt(np.average((X - center) ** 2, axis=0, weights=weight))
+        scale = Scale(center, 1 / np.where(spread > 1e-12 * np.abs(center), spread, 1))
+        X = scale(X)
+        mixture = gaussians(
+            Labeled(X[:n_labeled], data.y, weight[:n_labeled], len(data.classes), seed=0),
+            X[n_labeled:],
+            unlabeled_weight=weight[n_labeled:],
+            components=self.n_components,
+            covariance=self.covariance,
+            pooling=self.pooling,
+            shrinkage=self.shrinkage,
+            rounds=self.n_iter,
+        )
+        self.means_ = mixture.means / scale.factor + center
+        self._form = Chain([scale, mixture, Softmax()])
+
+    def _predict_proba(self, X: Array) -> Array:
+        return self._form(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags

@@ -1,0 +1,122 @@
+"""Co-ensembling: the members of an ensemble label rows for each other."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coensemble._checks import check_option
+from coensemble._linalg import one_hot
+from coensemble._typing import Array, Seed, Table
+from coensemble.base import TrainingSet
+from coensemble.wrapper._defaults import diverse_learners
+from coensemble.wrapper._loop import Proposal, PseudoLabelLoop, check_has_probabilities
+
+
+class CoEnsembleClassifier(PseudoLabelLoop):
+    """An ensemble in which each member learns from the rows that all the others agree on.
+
+    Helps when the members are about equally accurate and make different mistakes, mostly with
+    more than two classes. Weak members can outvote a strong one, and further iterations make
+    the members alike, which is why one is the default.
+
+    The defaults are Algorithm 1 of the thesis in its single-step form. Two points that it leaves
+    open are settled as follows: all pseudo-labels of an iteration come from the members as they
+    stood at its start, and retained rows stay in the training set of the member that got them.
+    A tied vote goes to the first class, and equally confident rows are taken in order.
+
+    Parameters
+    ----------
+    estimators : list of classifiers or of (name, classifier), default=None
+        At least two members. None means logistic regression, two kernel models and two forests.
+    threshold : float, default=0.7
+        θ: the share of the other members that must agree on a row's class.
+    n_iter : int, default=1
+        The most iterations (`num_iter` in the thesis). 0 gives the supervised ensemble.
+    max_pl : int, default=None
+        The most rows that a member is given per iteration, the most confident first.
+    retain_pl : bool, default=False
+        Whether a member keeps its pseudo-labels for good, or gets fresh ones each iteration.
+    voting : {"hard", "soft"}, default="hard"
+        Whether members vote with their class or with their probabilities.
+    n_jobs : int, default=None
+        Members fitted at once; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds the members that have no seed of their own.
+
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The fitted members.
+    n_iter_ : int
+        Iterations that changed a member.
+    n_pseudo_labels_ : ndarray of shape (n_iter_, n_members)
+        Pseudo-labeled rows in each member's training set after each iteration.
+    termination_condition_ : {"n_iter", "no_change", "all_labeled", "none_adopted"}
+        Why the iterations stopped.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    van Engelen, "Semi-supervised Ensemble Learning", master's thesis, Leiden, 2018, §3.3.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.2], [0.4], [5.0], [5.2], [5.4]]
+    >>> y = ["low", None, None, None, None, "high"]
+    >>> CoEnsembleClassifier(random_state=0).fit(X, y).transduction_.tolist()
+    ['low', 'low', 'low', 'high', 'high', 'high']
+    """
+
+    def __init__(
+        self,
+        estimators: list[Any] | None = None,
+        *,
+        threshold: float = 0.7,
+        n_iter: int = 1,
+        max_pl: int | None = None,
+        retain_pl: bool = False,
+        voting: str = "hard",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.estimators = estimators
+        self.threshold = threshold
+        self.n_iter = n_iter
+        self.max_pl = max_pl
+        self.retain_pl = retain_pl
+        self.voting = voting
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _given_learners(self) -> list[Any] | None:
+        if self.estimators is None:
+            return None
+        return [each[1] if isinstance(each, tuple) else each for each in self.estimators]
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_option(self.voting, "voting", ["hard", "soft"])
+        learners = self._given_learners()
+        if learners is None:
+            learners = diverse_learners(data.X.shape[1], center=not sparse.issparse(data.X))
+        if len(learners) < 2:
+            raise ValueError(f"estimators needs at least two members; got {len(learners)}.")
+        if self.voting == "soft":
+            for learner in learners:
+                check_has_probabilities(learner)
+        self.estimators_ = self._train(data, learners, self.n_jobs)
+
+    def _vote(self, member: Any, X: Table) -> Array:
+        if self.voting == "soft":
+            return member.predict_proba(X)
+        return one_hot(np.searchsorted(self.classes_, member.predict(X)), len(self.classes_))
+
+    def _propose(self, members: list[Any], X_unlabeled: Table) -> list[Proposal]:
+        votes = [self._vote(member, X_unlabeled) for member in members]
+        total = np.sum(votes, axis=0)
+        others = ((total - own) / (len(members) - 1) for own in votes)
+        return [Proposal(shares.argmax(axis=1), shares.max(axis=1)) for shares in others]
+
+    def _predict_proba(self, X: Table) -> Array:
+        return np.mean([self._vote(member, X) for member in self.estimators_], axis=0)
