@@ -1,0 +1,22 @@
+"""Table files: read as people save them, and written back with nothing changed but the labels."""
+
+from coensemble.files._base import Edits, TableFile
+from coensemble.files._formats import (
+    STANDARD_STREAM,
+    destination,
+    format_of,
+    open_table,
+    write_edited,
+    write_frames,
+)
+
+__all__ = [
+    "STANDARD_STREAM",
+    "Edits",
+    "TableFile",
+    "destination",
+    "format_of",
+    "open_table",
+    "write_edited",
+    "write_frames",
+]

@@ -1,0 +1,27 @@
+"""Columns that steer validation: which rows belong together, and which came first."""
+
+import numpy as np
+import pandas as pd
+
+from coensemble._spelling import fold
+from coensemble._typing import Array
+from coensemble.tables import _cells
+from coensemble.tables._kinds import Column, Conventions, settle_spelling
+
+
+def read_groups(cells: pd.Series) -> Array:
+    return np.array([fold(text) for text in _cells.read_text(cells).to_pylist()], dtype=object)
+
+
+def read_times(cells: pd.Series, conventions: Conventions) -> Array:
+    """A column of dates or of plain numbers, such as years, in a sortable form."""
+    is_date = _cells.is_typed_date(cells) or _cells.share_of_dates(_cells.read_text(cells)) > 0.5
+    column = Column(str(cells.name), "date" if is_date else "number")
+    [column] = settle_spelling(cells.to_frame(), [column], conventions, must_know=True)
+    if is_date:
+        times = _cells.read_dates(cells, column.day_first)
+    else:
+        times = _cells.read_numbers(cells, column.decimal)
+    if np.isnan(times).mean() > 0.5:
+        raise ValueError(f"The time column {column.name!r} must hold dates or numbers.")
+    return times
