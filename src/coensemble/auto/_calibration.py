@@ -1,0 +1,37 @@
+"""Turning scores into probabilities with a single temperature."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from coensemble._linalg import at_most, softmax, squared_norms
+from coensemble._typing import Array
+
+
+def brier(proba: Array, y: Array) -> Array:
+    """Each row's squared distance from the truth."""
+    return squared_norms(proba) - 2 * proba[np.arange(len(y)), y] + 1
+
+
+def typical_margin(scores: Array) -> float:
+    """The usual lead of the best class over the next: the scale of these scores."""
+    top = np.partition(scores, -2, axis=1)
+    margins = top[:, -1] - top[:, -2]
+    return float(np.median(margins) + 1e-3 * margins.mean() + 1e-9)
+
+
+def fit_sharpness(scores: Array, y: Array, weight: Array) -> float:
+    """The factor on `scores` whose softmax has the least Brier score.
+
+    As in Platt's method, the truth is taken to be a little short of certain, by Laplace's rule.
+    Without that, a few rows that are all right would justify any confidence.
+    """
+    rows = at_most(len(y), 5000, 0)
+    scores, y, weight = scores[rows], y[rows], weight[rows]
+    unit, doubt = typical_margin(scores), 1 / (len(y) + 2)
+
+    def loss(log_factor: float) -> float:
+        proba = softmax(np.exp(log_factor) / unit * scores)
+        return weight @ (brier(proba, y) + 2 * doubt * proba[np.arange(len(y)), y])
+
+    best = minimize_scalar(loss, bounds=(-4, 4), method="bounded", options={"xatol": 0.02})
+    return float(np.exp(best.x) / unit)

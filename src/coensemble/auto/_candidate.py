@@ -1,0 +1,107 @@
+"""One point of the search space: a learner together with its preprocessing."""
+
+from inspect import signature
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from coensemble._checks import check_option
+from coensemble.auto._space import DISTANCES, LEARNERS
+from coensemble.auto._views import SCALINGS
+from coensemble.base import SemiSupervisedClassifier
+
+
+class Candidate:
+    """A model for `AutoCoEnsembleClassifier` to try.
+
+    Parameters
+    ----------
+    learner : str or classifier
+        The name of a built-in learner, such as "kernel_ridge" or "forest", or any scikit-learn
+        classifier. One of this package's is given unlabeled rows too.
+    scaling : str, default=None
+        How features are prepared: "standard", "ranges", "ranks", "rows", "levels", "products",
+        "correlated" or "local"; "sparse" to keep text features sparse; or "raw" to hand your own
+        classifier the table as it is. None means "raw" for a classifier that is or holds a
+        `Pipeline`, and "standard" otherwise.
+    reduce : int, default=None
+        Keep this many principal components.
+    whiten : float, default=0.0
+        How far to even out their variances, from 0 to 1.
+    distance : str, default=None
+        The name of a map that is learned from the labels, such as "discriminant".
+    all_rows : bool, default=False
+        Whether the scaling and the components are learned from the unlabeled rows too.
+    taught : {None, "model", "distance"}, default=None
+        What is trained on the ensemble's pseudo-labels in the co-ensembling step.
+    **settings
+        Passed to the built-in learner.
+
+    Examples
+    --------
+    >>> Candidate("kernel_ridge", "ranks", distance="discriminant", width=0.5)
+    Candidate('kernel_ridge', 'ranks', distance='discriminant', width=0.5)
+    """
+
+    def __init__(
+        self,
+        learner: Any,
+        scaling: str | None = None,
+        *,
+        reduce: int | None = None,
+        whiten: float = 0.0,
+        distance: str | None = None,
+        all_rows: bool = False,
+        taught: str | None = None,
+        **settings: Any,
+    ):
+        self.learner = learner
+        self.scaling = scaling or ("raw" if _holds_pipeline(learner) else "standard")
+        self.reduce = reduce
+        self.whiten = whiten
+        self.distance = distance
+        self.all_rows = all_rows
+        self.taught = taught
+        self.settings = settings
+        if self.is_built_in:
+            check_option(learner, "learner", LEARNERS)
+            signature(LEARNERS[learner].fit).bind_partial(**settings)
+        elif not (hasattr(learner, "fit") and hasattr(learner, "predict")):
+            raise ValueError(
+                f"A candidate needs a classifier or a learner's name; got {learner!r}."
+            )
+        raw = [] if self.is_built_in else ["raw"]
+        check_option(self.scaling, "scaling", [*SCALINGS, "sparse", *raw])
+        as_it_is = self.scaling in ("raw", "sparse")
+        check_option(distance, "distance", [None] if as_it_is else [None, *DISTANCES])
+        parts = ["model"] * (self.needs == "labels") + ["distance"] * (distance is not None)
+        check_option(taught, "taught", [None, *parts])
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.learner, str)
+
+    @property
+    def needs(self) -> str:
+        if self.is_built_in:
+            return LEARNERS[self.learner].needs
+        last = self.learner[-1] if isinstance(self.learner, Pipeline) else self.learner
+        return "unlabeled" if isinstance(last, SemiSupervisedClassifier) else "labels"
+
+    @property
+    def uses_unlabeled(self) -> bool:
+        return self.needs != "labels" or self.all_rows or self.taught is not None
+
+    def __repr__(self) -> str:
+        options = ("reduce", "whiten", "distance", "all_rows", "taught")
+        shown = {name: getattr(self, name) for name in options if getattr(self, name)}
+        parts = [" ".join(repr(self.learner).split()), repr(self.scaling)] + [
+            f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value!r}"
+            for name, value in (shown | self.settings).items()
+        ]
+        return f"Candidate({', '.join(parts)})"
+
+
+def _holds_pipeline(learner: Any) -> bool:
+    inner = learner.get_params().values() if hasattr(learner, "get_params") else []
+    return any(isinstance(part, Pipeline) for part in [learner, *inner])

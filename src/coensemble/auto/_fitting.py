@@ -1,0 +1,181 @@
+"""Fitting one candidate to one set of training labels."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from coensemble._cloning import fit_clone, make_rng, seeded_clone
+from coensemble._linalg import one_hot
+from coensemble._typing import Array, Table
+from coensemble.auto._candidate import Candidate
+from coensemble.auto._problem import N_PARTS, Problem, View
+from coensemble.auto._semi_supervised import Pool
+from coensemble.auto._space import DISTANCES, LEARNERS
+from coensemble.base import take
+from coensemble.forms import Average, Chain, Form, Linear, Log
+from coensemble.learners import MAX_EXACT_ROWS, Labeled
+
+#: The most unlabeled rows that a model labels for itself or is taught.
+MAX_PSEUDO_ROWS = 3000
+# A pseudo-label at full confidence counts as this much of a given label.
+_PSEUDO_WEIGHT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The class and the confidence that an ensemble gives the first unlabeled rows."""
+
+    labels: Array
+    confidence: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Class scores: a form for any row, and those of the problem's rows if they differ from it."""
+
+    form: Form
+    scores: Array | None = None
+
+
+class Foreign(Form):
+    """The scores of a user's classifier. It is not plain data, so it pickles but is not saved."""
+
+    estimator: Any
+    classes: Array
+
+    def __call__(self, X: Table) -> Array:
+        if hasattr(self.estimator, "predict_proba"):
+            return Log(1e-4)(self.estimator.predict_proba(X))
+        if hasattr(self.estimator, "decision_function"):
+            scores = self.estimator.decision_function(X)
+            return np.c_[-scores, scores] if scores.ndim == 1 else scores
+        return one_hot(np.searchsorted(self.classes, self.estimator.predict(X)), len(self.classes))
+
+
+class Fitter:
+    """Fits one candidate. A fit sees the labels of its `train` rows and no others."""
+
+    def __init__(self, problem: Problem, candidate: Candidate):
+        self.problem, self.candidate = problem, candidate
+        self._key = (
+            candidate.scaling,
+            candidate.reduce,
+            candidate.whiten,
+            candidate.uses_unlabeled,
+        )
+        if candidate.scaling == "raw":
+            self.view = View(Chain([]), problem.table, None)
+            return
+        self.view = problem.view(*self._key)
+        limits = [DISTANCES[candidate.distance].max_features] if candidate.distance else []
+        limits += [LEARNERS[candidate.learner].max_features] if candidate.is_built_in else []
+        if candidate.scaling != "sparse" and self.view.X.shape[1] > min(limits, default=np.inf):
+            self._key = (candidate.scaling, min(limits), *self._key[2:])
+            self.view = problem.view(*self._key)
+
+    def score(self, fit: Fit, rows: Array) -> Array:
+        return fit.form(take(self.view.X, rows)) if fit.scores is None else fit.scores[rows]
+
+    def finish(self, fit: Fit) -> Fit:
+        """The same fit, as a function of encoded rows instead of the view's."""
+        return Fit(Chain([self.view.form, fit.form]), fit.scores)
+
+    def fit_fold(self, fold: int, lesson: Lesson | None) -> Fit:
+        return self._fit(self.problem.folds[fold][0], fold, fold % N_PARTS, lesson)
+
+    def fit_final(self, lesson: Lesson | None) -> Fit:
+        """Fit on all labels.
+
+        A model that is trained on a row's pseudo-label mostly echoes it. So such a candidate is
+        fitted once per part of the unlabeled rows, and scores the part that it was not given.
+        """
+        problem, train = self.problem, np.arange(len(self.problem.y))
+        if self.candidate.needs != "unlabeled" and self.candidate.taught is None:
+            return self._fit(train, None, 0, None)
+        fits = [self._fit(train, None, part, lesson) for part in range(N_PARTS)]
+        scores = np.zeros((problem.n_rows, problem.n_classes), dtype=np.float32)
+        for part, fit in enumerate(fits):
+            rows = len(train) + np.flatnonzero(problem.parts == part)
+            if len(rows):
+                scores[rows] = self.score(fit, rows)
+        return Fit(Average([fit.form for fit in fits], np.full(N_PARTS, 1 / N_PARTS)), scores)
+
+    def _fit(self, train: Array, fold: int | None, left_out: int, lesson: Lesson | None) -> Fit:
+        problem, candidate = self.problem, self.candidate
+        present, y = np.unique(problem.y[train], return_inverse=True)
+        others = np.flatnonzero(problem.parts != left_out)[: self._pseudo_rows()]
+        X = take(self.view.X, train)
+        data = Labeled(X, y, problem.weight[train], len(present), problem.seed, self.view.sources)
+        taught = data
+        if lesson is not None:
+            others = others[others < len(lesson.labels)]
+            others = others[np.isin(lesson.labels[others], present)]
+            rows = np.r_[train, len(problem.y) + others]
+            trust = np.r_[np.ones(len(train)), _PSEUDO_WEIGHT * lesson.confidence[others]]
+            taught = replace(
+                data,
+                X=take(self.view.X, rows),
+                y=np.r_[y, np.searchsorted(present, lesson.labels[others])],
+                weight=trust * problem.weight[rows],
+            )
+        key: tuple[Any, ...] = self._key
+        distance: Form = Chain([])
+        if candidate.distance is not None:
+            key += (candidate.distance, fold, lesson and (left_out, len(others)))
+            distance = problem.memo(key, lambda: _learn_distance(candidate.distance or "", taught))
+        data = taught if candidate.taught == "model" else data
+        data = replace(data, X=distance(data.X))
+
+        scores, others = None, len(problem.y) + others
+        if candidate.needs == "graph":
+            pool = Pool(
+                lambda: distance(self.view.X),
+                train,
+                lambda name, compute: problem.memo((*key, name), compute),
+            )
+            form, scores = LEARNERS[candidate.learner].fit(data, pool, **candidate.settings)
+        elif not candidate.is_built_in:
+            form = self._fit_foreign(data, problem.classes[present], train, others, distance)
+        elif candidate.needs == "unlabeled":
+            form = LEARNERS[candidate.learner].fit(
+                data,
+                distance(self.view.X[others]),
+                unlabeled_weight=problem.weight[others],
+                **candidate.settings,
+            )
+        else:
+            form = LEARNERS[candidate.learner].fit(data, **candidate.settings)
+        if len(present) == problem.n_classes:
+            return Fit(Chain([distance, form]), scores)
+        # A class that the training rows lack gets a score that no temperature can revive.
+        place = np.eye(problem.n_classes)[present]
+        widen = Linear(place, -1e6 * (1 - place.sum(axis=0)))
+        return Fit(Chain([distance, form, widen]), None if scores is None else widen(scores))
+
+    def _pseudo_rows(self) -> int:
+        if self.candidate.learner in ("kernel_ridge", "svm") and self.candidate.taught == "model":
+            return int(np.clip(MAX_EXACT_ROWS - len(self.problem.y), 300, 1200))
+        return MAX_PSEUDO_ROWS
+
+    def _fit_foreign(
+        self, data: Labeled, classes: Array, train: Array, others: Array, distance: Form
+    ) -> Form:
+        problem, X, y = self.problem, data.X, classes[data.y]
+        weight = None if problem.sample_weight is None else problem.sample_weight[train]
+        if self.candidate.needs == "unlabeled":
+            rows = np.r_[train, others]
+            X, y = distance(take(self.view.X, rows)), np.r_[data.y, np.full(len(others), np.nan)]
+            weight = None if problem.sample_weight is None else problem.sample_weight[rows]
+        elif self.candidate.taught == "model" and weight is not None:
+            weight = data.weight
+        estimator = seeded_clone(self.candidate.learner, make_rng(problem.seed))
+        return Foreign(fit_clone(estimator, X, y, weight), classes)
+
+
+def _learn_distance(name: str, data: Labeled) -> Form:
+    steps = []
+    for learn in DISTANCES[name].steps:
+        steps.append(learn(data))
+        data = replace(data, X=steps[-1](data.X), sources=None)
+    return Chain(steps)

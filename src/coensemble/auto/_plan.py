@@ -1,0 +1,71 @@
+"""What a search will try. The plan follows from the size of the data, never from the clock."""
+
+from dataclasses import dataclass
+
+from scipy import sparse
+
+from coensemble.auto import _portfolio
+from coensemble.auto._candidate import Candidate
+from coensemble.auto._problem import Problem
+from coensemble.auto._space import LEARNERS
+
+# Above these sizes a learner costs more than the rest of the search together.
+_MAX_GRAPH_ROWS = 25_000
+_MAX_SVM_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Candidates by stage, and how many more Bayesian optimisation proposes from `learners`."""
+
+    first: list[Candidate]
+    second: list[Candidate]
+    n_proposals: int
+    learners: list[str]
+    students: list[Candidate]
+
+    def __len__(self) -> int:
+        return len(self.first) + len(self.second) + self.n_proposals + len(self.students)
+
+
+def n_folds(n_labeled: int) -> int:
+    return 5 if n_labeled <= 10_000 else 3
+
+
+def pool_size(n_features: int) -> int:
+    """The most unlabeled rows to learn from. The others are predicted like new rows."""
+    return max(3_000, min(12_000, 10_000_000 // n_features))
+
+
+def make_plan(
+    problem: Problem, own: list[Candidate], *, built_in: bool, n_trials: int | None
+) -> Plan:
+    """The plan for the user's `own` candidates, and for the built-in ones if wanted."""
+    has_unlabeled = problem.n_rows > len(problem.y)
+
+    def suits(candidate: Candidate) -> bool:
+        if candidate.uses_unlabeled and not has_unlabeled:
+            return False
+        if candidate.needs == "graph":
+            return problem.n_rows <= _MAX_GRAPH_ROWS
+        return candidate.learner != "svm" or problem.n_classes <= _MAX_SVM_CLASSES
+
+    first, second, students = [], [], []
+    if built_in and problem.folds:
+        first = [*_portfolio.SPARSE * sparse.issparse(problem.X), *_portfolio.FIRST]
+        second, students = _portfolio.SECOND, _portfolio.STUDENTS
+    elif built_in:
+        first = _portfolio.UNSCORED
+    # A few built-in candidates go first, so that there is a model even if the user's own hang.
+    first = [*first[:4], *(c for c in own if not c.taught), *first[4:]]
+    stages = [first, second, [*students, *(c for c in own if c.taught)]]
+    first, second, students = ([c for c in stage if suits(c)] for stage in stages)
+    if not (built_in and problem.folds):
+        return Plan(first, second, 0, [], students)
+    if n_trials is None:
+        n_trials = 12 if len(problem.y) <= 3_000 else 4
+        # Without unlabeled rows, their candidates' share of the budget goes to more proposals.
+        skipped = sum(map(len, stages)) - len(first) - len(second) - len(students)
+        n_trials += skipped * n_trials // 12 * (not has_unlabeled)
+    learners = [name for name in LEARNERS if suits(Candidate(name))]
+    return Plan(first, second, n_trials, learners, students)

@@ -1,0 +1,121 @@
+"""From the user's table to the problem that the search solves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coensemble._labels import as_column
+from coensemble._linalg import dense
+from coensemble._spelling import listing, require_name
+from coensemble._typing import Array, Matrix
+from coensemble.auto._plan import n_folds, pool_size
+from coensemble.auto._problem import N_PARTS, Problem
+from coensemble.base import TrainingSet, take
+from coensemble.forms import Scale
+from coensemble.graph import distinct_rows
+from coensemble.model_selection import labeled_folds
+from coensemble.tables import (
+    Column,
+    Conventions,
+    Encoder,
+    as_frame,
+    decide_kinds,
+    fit_encoder,
+    read_groups,
+    read_times,
+)
+
+# A sparse matrix with more columns than this stays sparse.
+_MAX_DENSIFIED = 500
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user has said about the table."""
+
+    kinds: Mapping[str, str]
+    conventions: Conventions
+    group_column: str | None
+    time_column: str | None
+    groups: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A problem, the `rows` of the table that it holds, and the `groups` of its labeled rows."""
+
+    problem: Problem
+    rows: Array
+    groups: Array | None
+    encoder: Encoder | Scale
+    columns: list[Column]
+
+
+def prepare(
+    data: TrainingSet,
+    layout: Layout,
+    *,
+    use_unlabeled: bool,
+    keep_table: bool,
+    balanced: bool,
+    seed: int,
+) -> Prepared:
+    n_labeled, times, columns = len(data.y), None, []
+    pool = np.random.default_rng(seed).permutation(data.unlabeled if use_unlabeled else 0)
+    groups = None if layout.groups is None else as_column(layout.groups)[data.labeled]
+    encoder: Encoder | Scale
+    if sparse.issparse(data.X) and data.X.shape[1] > _MAX_DENSIFIED:
+        rows = np.r_[data.labeled, pool[: pool_size(1)]]
+        encoder = _scale_sparse(data.X[rows])
+        X, sources = encoder(data.X[rows]), np.zeros(0, dtype=int)
+    else:
+        rows = np.r_[data.labeled, pool[: pool_size(data.X.shape[1])]]
+        # Densifying a sparse matrix is affordable for the rows that are learned from only.
+        seen = rows if sparse.issparse(data.X) else None
+        table = as_frame(data.X if seen is None else data.X[seen])
+        frame = table if seen is not None else table.iloc[rows]
+        kinds = dict(layout.kinds)
+        if layout.group_column is not None:
+            name = require_name(layout.group_column, list(table.columns))
+            groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
+        labeled = data.labeled if seen is None else np.arange(n_labeled)
+        columns = decide_kinds(table, labeled, kinds, layout.conventions)
+        if layout.time_column is not None:
+            name = require_name(layout.time_column, list(table.columns))
+            times = read_times(table[name], layout.conventions)[labeled]
+        encoder = fit_encoder(frame, columns, n_labeled)
+        sources = encoder.sources
+        if len(sources) == 0 and not encoder.words:
+            described = listing(f"{column.name} ({column.kind})" for column in columns)
+            raise ValueError(f"No column varies in a way that could be learned from: {described}.")
+        rows = rows[: n_labeled + pool_size(len(sources) + 1)]
+        X = encoder(frame.iloc[: len(rows)])
+
+    folds = labeled_folds(data.y, n_folds(n_labeled), groups=groups, times=times, random_state=seed)
+    weight = None if data.sample_weight is None else data.sample_weight[rows]
+    emphasis = data.weight(data.labeled)
+    if balanced:
+        emphasis = emphasis / np.bincount(data.y, emphasis)[data.y]
+    problem = Problem(
+        X=X,
+        table=take(data.X, rows) if keep_table else None,
+        sources=sources,
+        y=data.y,
+        classes=data.classes,
+        sample_weight=weight,
+        emphasis=emphasis / emphasis.mean(),
+        folds=[(train, test) for train, test in folds if len(np.unique(data.y[train])) > 1],
+        parts=distinct_rows(X[n_labeled:])[1] % N_PARTS,
+        seed=seed,
+    )
+    return Prepared(problem, rows, groups, encoder, columns)
+
+
+def _scale_sparse(X: Matrix) -> Scale:
+    if not np.isfinite(X.data).all():
+        raise ValueError("A sparse X must not hold NaN or infinity.")
+    largest = dense(abs(X).max(axis=0)).ravel().astype(np.float64)
+    return Scale(np.zeros(0), 1 / np.where(largest > 0, largest, np.inf))

@@ -1,0 +1,112 @@
+"""The data of one search, as every worker sees it."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coensemble._typing import Array, Matrix, Table
+from coensemble.auto import _views
+from coensemble.forms import Chain, Form
+
+#: For cross-fitting, the unlabeled rows fall into this many parts.
+N_PARTS = 3
+_MEMO_ENTRIES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A way to prepare features, and what it makes of the rows that it was learned from."""
+
+    form: Form
+    X: Matrix
+    sources: Array | None
+
+
+@dataclass(eq=False)
+class Problem:
+    """Encoded rows, of which the first `len(y)` are labeled and the rest are in random order.
+
+    `table` has the same rows as the user gave them, if a candidate needs that. `sources` names
+    the table column of each dense feature; any further features are sparse. `parts` puts each
+    unlabeled row into one of `N_PARTS`, duplicates into the same. `emphasis` is the weight of
+    each labeled row in the losses.
+    """
+
+    X: Matrix
+    table: Table
+    sources: Array
+    y: Array
+    classes: Array
+    sample_weight: Array | None
+    emphasis: Array
+    folds: list[tuple[Array, Array]]
+    parts: Array
+    seed: int
+    _memo: OrderedDict[Any, Any] = field(default_factory=OrderedDict)
+
+    @property
+    def n_rows(self) -> int:
+        return self.X.shape[0]
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @cached_property
+    def weight(self) -> Array:
+        if self.sample_weight is None:
+            return np.ones(self.n_rows)
+        # The learners' settings are meant for weights around 1.
+        return self.sample_weight / self.sample_weight[: len(self.y)].mean()
+
+    @cached_property
+    def scored(self) -> Array:
+        """The held-out rows of all folds, in the order of every out-of-fold array."""
+        return np.concatenate([np.zeros(0, dtype=int), *(test for _, test in self.folds)])
+
+    @cached_property
+    def fold_of_scored(self) -> Array:
+        return np.repeat(np.arange(len(self.folds)), [len(test) for _, test in self.folds])
+
+    def memo(self, key: Any, compute: Callable[[], Any]) -> Any:
+        """Remember recent results; which ones are still there changes only the time."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        self._memo.move_to_end(key)
+        while len(self._memo) > _MEMO_ENTRIES:
+            self._memo.popitem(last=False)
+        return self._memo[key]
+
+    def view(self, scaling: str, reduce: int | None, whiten: float, all_rows: bool) -> View:
+        """Features of all rows, or of the labeled ones with nothing learned from the others."""
+        key = (scaling, reduce, whiten, all_rows)
+        return self.memo(key, lambda: self._build_view(*key))
+
+    def _build_view(self, scaling: str, reduce: int | None, whiten: float, all_rows: bool) -> View:
+        keeps_columns = False
+        if reduce is not None:
+            base = self.view(scaling, None, 0.0, all_rows)
+            step = _views.principal(base.X, reduce, whiten)
+        elif scaling in _views.SCALINGS:
+            base = self.view("dense", None, 0.0, all_rows)
+            step = _views.SCALINGS[scaling](base.X)
+            keeps_columns = scaling in ("standard", "ranges", "ranks", "rows", "correlated")
+        else:
+            return self._base_view(scaling, self.X if all_rows else self.X[: len(self.y)])
+        return View(Chain([base.form, step]), step(base.X), base.sources if keeps_columns else None)
+
+    def _base_view(self, scaling: str, X: Matrix) -> View:
+        n_dense = len(self.sources)
+        if scaling == "sparse":
+            step = _views.keep_sparse(X, n_dense)
+            return View(step, step(X), None)
+        if not sparse.issparse(X):
+            return View(Chain([]), X, self.sources)
+        step = _views.condense(X, n_dense)
+        X = step(X)
+        return View(step, X, np.r_[self.sources, -1 - np.arange(X.shape[1] - n_dense)])

@@ -1,0 +1,181 @@
+"""The search: portfolio, Bayesian optimisation, selection, and the co-ensembling step."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from coensemble._typing import Array
+from coensemble.auto._calibration import brier
+from coensemble.auto._candidate import Candidate
+from coensemble.auto._executor import Executor, Failure, InlineExecutor
+from coensemble.auto._fitting import Lesson
+from coensemble.auto._plan import Plan
+from coensemble.auto._portfolio import LAST_RESORT
+from coensemble.auto._problem import Problem
+from coensemble.auto._proposals import Proposer
+from coensemble.auto._selection import Selection, blend, select
+from coensemble.auto._trial import LESSON_ROWS, Trial, evaluate
+
+#: Told the stage, the number of candidates that are done, and the number planned.
+Progress = Callable[[str, int, int], None]
+
+# Proposals come in batches of a fixed size, so that they do not depend on the number of workers.
+_BATCH = 4
+# Shares of the time limit: when each stage must end, and the most that one candidate may take.
+_SEARCH_ENDS, _TEACHING_ENDS, _ONE_CANDIDATE = 0.75, 0.92, 0.4
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A time limit that started at the `time.monotonic` of `start`."""
+
+    start: float
+    limit: float
+
+    def at(self, share: float) -> float:
+        return self.start + share * self.limit
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """All trials, and the ensembles of the `finished` ones with and without unlabeled rows."""
+
+    trials: list[Trial]
+    finished: list[Trial]
+    final: Selection
+    supervised: Selection | None
+    unguarded: Selection
+    cut_short: bool
+
+
+class Search:
+    """One run of a plan."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        plan: Plan,
+        executor: Executor,
+        clock: Clock,
+        *,
+        n_threads: int,
+        log_loss: bool,
+        progress: Progress,
+    ):
+        self.problem, self.plan, self.executor, self.clock = problem, plan, executor, clock
+        self.n_threads, self.log_loss, self.progress = n_threads, log_loss, progress
+        self.trials: list[Trial] = []
+        self.cut_short = False
+
+    @property
+    def finished(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.status == "finished"]
+
+    def run(self) -> Outcome:
+        plan, problem = self.plan, self.problem
+        deadline = self.clock.at(_SEARCH_ENDS if plan.students else _TEACHING_ENDS)
+        self._try(plan.first, "Trying models", deadline)
+        self._try(plan.second, "Trying models", deadline)
+        if plan.n_proposals:
+            self._optimize(deadline)
+        if not self.finished:
+            self._rescue()
+        if plan.students:
+            self._teach(self.clock.at(_TEACHING_ENDS))
+        finished = self.finished
+        is_supervised = np.array([not trial.candidate.uses_unlabeled for trial in finished])
+        everything = self._select(np.ones(len(finished), dtype=bool))
+        supervised = self._select(is_supervised) if is_supervised.any() else None
+        final = everything if supervised is None else blend(supervised, everything, problem)
+        return Outcome(self.trials, finished, final, supervised, everything, self.cut_short)
+
+    def _select(self, allowed: Array) -> Selection:
+        return select(self.finished, self.problem, allowed, log_loss=self.log_loss)
+
+    def _bar(self, candidate: Candidate) -> Array | None:
+        """The losses of the best rival. Supervised candidates compete only with each other."""
+        rivals = [
+            trial
+            for trial in self.finished
+            if trial.loss is not None
+            and (candidate.uses_unlabeled or not trial.candidate.uses_unlabeled)
+        ]
+        if not rivals:
+            return None
+        best = min(rivals, key=lambda trial: trial.loss or 0)
+        return brier(best.proba, self.problem.y[self.problem.scored])
+
+    def _try(
+        self,
+        candidates: list[Candidate],
+        stage: str,
+        deadline: float,
+        lessons: list[Lesson] | None = None,
+        executor: Executor | None = None,
+    ) -> list[Trial]:
+        tasks = [
+            partial(evaluate, candidate=c, bar=self._bar(c), lessons=lessons) for c in candidates
+        ]
+        done: dict[int, Trial] = {}
+        # A lone candidate has nobody to leave time for.
+        task_seconds = self.clock.limit * (_ONE_CANDIDATE if len(self.plan) > 1 else 1)
+        self.progress(stage, len(self.trials), len(self.plan))
+        for position, result in (executor or self.executor).run(tasks, deadline, task_seconds):
+            if isinstance(result, Failure):
+                self.cut_short |= result.out_of_time
+                result = Trial(candidates[position], "failed", reason=result.reason)
+            done[position] = result
+            self.progress(stage, len(self.trials) + len(done), len(self.plan))
+        self.cut_short |= len(done) < len(tasks)
+        trials = [done[position] for position in sorted(done)]
+        self.trials += trials
+        return trials
+
+    def _optimize(self, deadline: float) -> None:
+        proposer = Proposer(self.plan.learners, self.problem.seed)
+        proposer.report(self.trials)
+        for n_done in range(0, self.plan.n_proposals, _BATCH):
+            if time.monotonic() >= deadline:
+                self.cut_short = True
+                return
+            batch = [proposer.propose() for _ in range(min(_BATCH, self.plan.n_proposals - n_done))]
+            proposer.report(self._try(batch, "Tuning", deadline))
+
+    def _rescue(self) -> None:
+        if self.cut_short and any(candidate.is_built_in for candidate in self.plan.first):
+            self._try([LAST_RESORT], "Out of time", np.inf, executor=InlineExecutor(self.problem))
+        if not self.finished:
+            causes = [f"{trial.candidate}: {trial.reason}" for trial in self.trials]
+            raise RuntimeError(
+                "No candidate could be fitted. "
+                + ("; ".join(causes[:5]) or "None suits this table or could start in time.")
+            )
+
+    def _teach(self, deadline: float) -> None:
+        """The co-ensembling step.
+
+        Each fold has teachers of its own, fitted and weighted without its held-out labels.
+        """
+        problem, teachers = self.problem, self.finished
+        weights = self._select(np.ones(len(teachers), dtype=bool)).weights
+        rows = np.arange(len(problem.y), problem.n_rows)[:LESSON_ROWS]
+
+        def lesson(fit: int) -> Lesson | None:
+            proba = np.zeros((len(rows), problem.n_classes))
+            for member in np.flatnonzero(weights[fit]):
+                if time.monotonic() >= deadline:
+                    return None
+                proba += weights[fit, member] * teachers[member].predict(problem, fit, rows)
+            return Lesson(proba.argmax(axis=1), proba.max(axis=1))
+
+        self.progress("Co-ensembling", len(self.trials), len(self.plan))
+        with ThreadPoolExecutor(self.n_threads) as threads:
+            lessons = [each for each in threads.map(lesson, range(len(weights))) if each]
+        if len(lessons) < len(weights):
+            self.cut_short = True
+        else:
+            self._try(self.plan.students, "Co-ensembling", deadline, lessons)

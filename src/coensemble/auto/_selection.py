@@ -1,0 +1,90 @@
+"""Choosing the members of an ensemble and their weights from out-of-fold probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coensemble._linalg import one_hot
+from coensemble._typing import Array
+from coensemble.auto._calibration import brier
+from coensemble.auto._problem import Problem
+from coensemble.auto._trial import Trial
+
+MIN_MEMBERS = 3
+MAX_MEMBERS = 14
+_STEPS = 32
+# The pull towards equal weights, in standard errors of the loss: it fades as labels grow.
+_RIDGE = 25.0
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Weights for a list of trials.
+
+    `weights` has a row per fold, chosen without that fold's rows, and a last row chosen with all
+    rows. `proba` is each scored row under its fold's weights, so selection does not flatter it.
+    """
+
+    weights: Array
+    proba: Array
+
+
+def greedy(products: Array, n_rows: int, allowed: Array, truth: Array | None = None) -> Array:
+    """Caruana's forward selection with replacement.
+
+    `products` holds the mean inner products of the trials' errors, so that an ensemble's Brier
+    score is a quadratic form and a step costs nothing per row. With `truth`, the probability
+    that each trial gives each row's true class, the log loss is minimised instead.
+    """
+    own = np.diag(products)
+    ridge = _RIDGE * np.sqrt(own[allowed].min() + 0.01) / max(n_rows, 1)
+    counts = np.zeros(len(own))
+    while counts.sum() < _STEPS or np.count_nonzero(counts) < min(MIN_MEMBERS, allowed.sum()):
+        size = counts.sum() + 1
+        if truth is None:
+            loss = (2 * counts @ products + own) / size**2
+        else:
+            loss = -np.log((counts @ truth + truth) / size + 1e-4).mean(axis=1)
+        loss = loss + ridge * 2 * counts / size**2
+        is_open = allowed & (counts == 0) if size > _STEPS else allowed
+        if np.count_nonzero(counts) == MAX_MEMBERS:
+            is_open = counts > 0
+        counts[np.where(is_open, loss, np.inf).argmin()] += 1
+    return counts / counts.sum()
+
+
+def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: bool) -> Selection:
+    """The best ensemble of the `allowed` trials."""
+    if not problem.folds:
+        return Selection(allowed[None] / allowed.sum(), np.zeros((0, problem.n_classes)))
+    y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
+    masks = [problem.fold_of_scored == fold for fold in range(len(problem.folds))]
+    products = []
+    for rows in masks:
+        errors = np.array([trial.proba[rows] for trial in trials])
+        errors -= one_hot(y[rows], problem.n_classes)
+        errors = (errors * np.sqrt(weight[rows])[:, None]).reshape(len(trials), -1)
+        products.append(errors @ errors.T)
+    truth = np.array([trial.proba[np.arange(len(y)), y] for trial in trials])
+    weights = []
+    for left_out, held in zip([*products, 0], [*masks, np.zeros(len(y), bool)], strict=True):
+        mean = (sum(products) - left_out) / max(weight[~held].sum(), 1e-12)
+        by_log_loss = log_loss and not held.all()
+        weights.append(
+            greedy(mean, (~held).sum(), allowed, truth[:, ~held] if by_log_loss else None)
+        )
+    by_row = np.array(weights)[problem.fold_of_scored]
+    proba = sum(by_row[:, [j]] * trials[j].proba for j in np.flatnonzero(by_row.any(axis=0)))
+    return Selection(np.array(weights), proba)
+
+
+def blend(supervised: Selection, everything: Selection, problem: Problem) -> Selection:
+    """Lean towards the supervised ensemble as far as the held-out rows favour it."""
+    share = 1.0
+    if len(problem.scored) > 1:
+        y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
+        gains = weight * (brier(supervised.proba, y) - brier(everything.proba, y))
+        evidence = gains.mean() * np.sqrt(len(y)) / (gains.std() + 1e-12)
+        share = float(np.clip(np.round(4 * (0.85 + 0.5 * evidence)) / 4, 0, 1))
+    weights = share * everything.weights + (1 - share) * supervised.weights
+    return Selection(weights, share * everything.proba + (1 - share) * supervised.proba)

@@ -1,0 +1,95 @@
+"""The semi-supervised methods as learners of the search, which share its graphs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from coensemble import graph
+from coensemble._typing import Array
+from coensemble.forms import Chain, Form, Log
+from coensemble.learners import Labeled, output_layer
+from coensemble.manifold import SmoothBasis
+from coensemble.wrapper import SelfTrainingClassifier
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The features of all rows of the search, and which of them are the training rows.
+
+    `memo(key, compute)` keeps a result for the other fits that see the same features.
+    """
+
+    features: Callable[[], Array]
+    train: Array
+    memo: Callable[[Any, Callable[[], Any]], Any]
+
+    def graph_and_mass(self, data: Labeled, k: int, decay: float) -> tuple[graph.Graph, Array]:
+        built = self.memo(
+            ("graph", k, decay),
+            lambda: graph.neighbor_graph(self.features().astype(np.float32), k, decay=decay),
+        )
+        mass = built.class_mass(self.train, data.y, data.weight, data.n_classes)
+        return built, mass.astype(np.float32)
+
+
+def _on_nodes(built: graph.Graph, values: Array, finish: list[Form]) -> tuple[Form, Array]:
+    """A form for new rows, and the scores of the pool's own rows."""
+    values = values.astype(np.float32)
+    return Chain([graph.extend(built, values), *finish]), Chain(finish)(values[built.node_of_row])
+
+
+def spreading(
+    data: Labeled,
+    pool: Pool,
+    *,
+    k: int = 10,
+    decay: float = 4.0,
+    alpha: float = 0.95,
+    balance: bool = True,
+) -> tuple[Form, Array]:
+    built, mass = pool.graph_and_mass(data, k, decay)
+    shares = graph.spread(built, mass, alpha=alpha, balance=balance, tol=1e-3)
+    return _on_nodes(built, shares, [Log(1e-3)])
+
+
+def harmonic(data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0) -> tuple[Form, Array]:
+    built, mass = pool.graph_and_mass(data, k, decay)
+    return _on_nodes(built, graph.harmonic(built, mass, alpha=0.999, tol=1e-4), [Log(1e-3)])
+
+
+def poisson(
+    data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0, alpha: float = 0.99
+) -> tuple[Form, Array]:
+    built, mass = pool.graph_and_mass(data, k, decay)
+    return _on_nodes(built, graph.poisson(built, mass, alpha=alpha, tol=1e-3), [])
+
+
+def laplacian_ridge(
+    data: Labeled, pool: Pool, *, width: float = 0.7, smoothness: float = 10.0, ridge: float = 0.01
+) -> tuple[Form, None]:
+    built, mass = pool.graph_and_mass(data, 10, 4.0)
+    basis = pool.memo(("basis", width), lambda: SmoothBasis(built, width, 400, data.seed))
+    return basis.fit(mass, ridge=ridge, smoothness=smoothness), None
+
+
+def self_training(
+    data: Labeled,
+    unlabeled: Array,
+    *,
+    unlabeled_weight: Array,
+    cost: float = 0.3,
+    threshold: float = 0.8,
+    retain_pl: bool = False,
+) -> Form:
+    model = SelfTrainingClassifier(
+        LogisticRegression(C=cost, tol=1e-3), threshold=threshold, n_iter=2, retain_pl=retain_pl
+    )
+    model.fit(
+        np.vstack([data.X, unlabeled]),
+        np.concatenate([data.y, np.full(len(unlabeled), np.nan)]),
+        np.concatenate([data.weight, unlabeled_weight]),
+    )
+    return output_layer(model.estimator_.coef_.T, model.estimator_.intercept_)

@@ -1,0 +1,164 @@
+"""The ways of scaling and combining features that need no labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from coensemble._linalg import at_most, blocks, dense, squared_norms
+from coensemble._neighbors import nearest
+from coensemble._typing import Array, Matrix
+from coensemble.forms import (
+    Chain,
+    Condense,
+    Form,
+    Levels,
+    Linear,
+    Products,
+    Quantiles,
+    Scale,
+    UnitRows,
+)
+from coensemble.tables import FEW_LEVELS
+
+_TEXT_COMPONENTS = 60
+
+
+def _inverse(sizes: Array) -> Array:
+    return 1 / np.where(sizes > 1e-12, sizes, np.inf)
+
+
+def _then(first: Form, X: Array, second: Callable[[Array], Form]) -> Form:
+    return Chain([first, second(first(X))])
+
+
+def _to_unit_size(X: Array) -> Form:
+    """Centre the features, and scale them all alike to a mean variance of 1."""
+    return Scale(X.mean(axis=0), np.full(X.shape[1], _inverse(np.sqrt(X.var(axis=0).mean()))))
+
+
+def _from_minimum(X: Array) -> Form:
+    return Scale(X.min(axis=0), _inverse(np.ptp(X, axis=0)), limit=1.5)
+
+
+def standard(X: Array) -> Scale:
+    """Standard scores with compressed tails. Flags are not scaled up for being rare."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    is_flag = ((low == X) | (high == X)).all(axis=0)
+    sizes = np.where(is_flag, (high - low) / 1.5, X.std(axis=0))
+    return Scale(X.mean(axis=0), _inverse(sizes), limit=3.0)
+
+
+def ranges(X: Array) -> Form:
+    """Equal ranges, which suits columns that share a unit, such as pixels and counts."""
+    return _then(_from_minimum(X), X, _to_unit_size)
+
+
+def ranks(X: Array) -> Form:
+    """Each value's share of smaller values, which suits skewed columns."""
+    ordered = np.sort(X, axis=0).T
+    knots = ordered[:, np.linspace(0, len(X) - 1, min(len(X), 128)).round().astype(int)]
+    values = [
+        (np.searchsorted(column, at, "left") + np.searchsorted(column, at, "right")) / (2 * len(X))
+        for column, at in zip(ordered, knots, strict=True)
+    ]
+    return _then(Quantiles(knots, np.array(values)), X, _to_unit_size)
+
+
+def rows(X: Array) -> Form:
+    """Each row's shape without its size, which suits spectra, profiles and word counts."""
+    return _then(Chain([_from_minimum(X), UnitRows()]), X, _to_unit_size)
+
+
+def levels(X: Array) -> Form:
+    """Columns with a few values as one flag per value, in case they are codes."""
+    values = [np.unique(column) for column in X.T]
+    coded = [j for j, each in enumerate(values) if 2 < len(each) <= FEW_LEVELS][:200]
+    flags = Levels(
+        np.repeat(coded, [len(values[j]) for j in coded]).astype(int),
+        np.concatenate([[], *(values[j] for j in coded)]),
+        np.setdiff1d(np.arange(X.shape[1]), coded),
+    )
+    return _then(flags, X, standard)
+
+
+def products(X: Array) -> Form:
+    """Standard scores and their interactions; of a wide table, those of its main components."""
+    base = standard(X)
+    if X.shape[1] > 20:
+        base = _then(base, X, lambda scaled: principal(scaled, 12, 0.0))
+    return Chain([base, Products(*np.triu_indices(base(X[:1]).shape[1]))])
+
+
+def correlated(X: Array) -> Form:
+    """Standard scores, weighted by the best correlation with another column: noise has none."""
+
+    def weigh(scaled: Array) -> Form:
+        Z = scaled[at_most(len(scaled), 4000, 0)]
+        Z = ((Z - Z.mean(axis=0)) * _inverse(Z.std(axis=0) * np.sqrt(len(Z)))).astype(np.float32)
+        width = Z.shape[1]
+        # Each column correlates best with itself, so it is the runner-up that counts.
+        best = [
+            np.sort((Z[:, part].T @ Z) ** 2)[:, -min(2, width)] for part in blocks(width, width)
+        ]
+        excess = np.maximum(np.concatenate(best) - 2 * np.log(width) / len(Z), 1e-4)
+        return Scale(np.zeros(width), np.sqrt(excess / excess.mean()))
+
+    return _then(standard(X), X, weigh)
+
+
+def local(X: Array) -> Form:
+    """Whitened differences between neighbours, which mostly are differences within a class."""
+
+    def whiten(scaled: Array) -> Form:
+        Z = scaled[at_most(len(scaled), 3000, 0)]
+        steps = (Z[nearest(Z, Z, 6)[0]] - Z[:, None]).reshape(-1, Z.shape[1])
+        spread, axes = np.linalg.eigh(steps.T @ steps)
+        spread = spread * _inverse(spread.mean()) + (0.05 if len(spread) < 30 else 0.5)
+        return _then(Linear(axes / np.sqrt(spread), np.zeros(len(spread))), Z, _to_unit_size)
+
+    return _then(_then(standard(X), X, lambda scaled: principal(scaled, 60, 0.0)), X, whiten)
+
+
+SCALINGS: dict[str, Callable[[Array], Form]] = {
+    function.__name__: function
+    for function in (standard, ranges, ranks, rows, levels, products, correlated, local)
+}
+
+
+def _main_axes(X: Matrix, n_axes: int) -> tuple[Array, Array]:
+    """The largest mean squares of `X` along orthogonal axes, and those axes as columns."""
+    if not sparse.issparse(X) and X.shape[1] <= min(500, 4 * len(X)):
+        squares, axes = np.linalg.eigh(X.T @ X)
+        squares, axes = np.maximum(squares[::-1][:n_axes], 0), axes[:, ::-1][:, :n_axes]
+    else:
+        _, sizes, transposed = randomized_svd(X, min(n_axes, *X.shape), n_iter=3, random_state=0)
+        squares, axes = sizes**2, transposed.T
+    return squares / X.shape[0], axes
+
+
+def principal(X: Array, n_components: int, whiten: float) -> Form:
+    """The main components; `whiten` from 0 to 1 evens out their variances."""
+    sample = X[at_most(len(X), 5000, 0)]
+    mean = sample.mean(axis=0)
+    variances, axes = _main_axes(sample - mean, n_components)
+    factor = (variances + 1e-3 * variances.mean() + 1e-12) ** (-whiten / 2)
+    weights = axes * factor * _inverse(np.sqrt((variances * factor**2).mean()))
+    return Linear(weights, -mean @ weights)
+
+
+def condense(X: Matrix, n_dense: int) -> Form:
+    """For learners that need dense features: the sparse ones reduced to their main topics."""
+    wide = X[at_most(X.shape[0], 10_000, 0)][:, n_dense:]
+    used = np.unique(wide.indices)
+    axes = _main_axes(wide[:, used], _TEXT_COMPONENTS)[1] if len(used) else np.zeros((0, 1))
+    return Condense(n_dense, n_dense + used, axes.astype(np.float32))
+
+
+def keep_sparse(X: Matrix, n_dense: int) -> Form:
+    """Sparse features as they are, with the dense ones beside them at about the same length."""
+    head = dense(X[:, :n_dense])
+    factor = np.full(X.shape[1], _inverse(np.sqrt(squared_norms(X[:, n_dense:]).mean())))
+    factor[:n_dense] = standard(head).factor / np.sqrt(n_dense + 8) if n_dense else 0
+    return Scale(np.zeros(0), factor)

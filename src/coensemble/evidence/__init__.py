@@ -1,0 +1,23 @@
+"""How far filled labels can be trusted: estimates, warnings, and what to label next."""
+
+from coensemble.evidence._estimates import (
+    HeldOut,
+    class_results,
+    error_curve,
+    estimate_accuracy,
+    estimate_gain,
+)
+from coensemble.evidence._suggest import pick_diverse
+from coensemble.evidence._warnings import find_strangers, sampling_p_value, suspect_labels
+
+__all__ = [
+    "HeldOut",
+    "class_results",
+    "error_curve",
+    "estimate_accuracy",
+    "estimate_gain",
+    "find_strangers",
+    "pick_diverse",
+    "sampling_p_value",
+    "suspect_labels",
+]

@@ -1,0 +1,141 @@
+"""Estimates from held-out labels, each with a 90% interval."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coensemble._linalg import one_hot
+from coensemble._typing import Array
+
+Z = 1.645
+#: With fewer held-out rows or groups than this, an interval is too wide to say anything.
+ENOUGH_LABELS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Labeled rows as predicted by models that were fitted and chosen without them."""
+
+    y: Array
+    proba: Array
+    predicted: Array
+    groups: Array
+
+    @cached_property
+    def correct(self) -> Array:
+        return (self.predicted == self.y).astype(float)
+
+    @cached_property
+    def confidence(self) -> Array:
+        return self.proba[np.arange(len(self.y)), self.predicted]
+
+    def effective_size(self, values: Array, n_filled: int) -> float:
+        """How many independent rows a mean of `values` is worth as a guide to `n_filled` rows.
+
+        Rows of one group repeat each other, and the filled rows are a finite sample too.
+        """
+        offsets = values - values.mean()
+        sizes = np.bincount(self.groups)
+        # One made-up group that is all wrong keeps a flawless sample from hiding its groups.
+        typical = (sizes**2).sum() / sizes.sum()
+        repeats = ((np.bincount(self.groups, offsets) ** 2).sum() + typical**2) / (
+            (offsets**2).sum() + typical
+        )
+        return 1 / (max(repeats, 1) / len(values) + (1 / n_filled if n_filled else 0))
+
+
+def wilson(share: float, size: float) -> list[float]:
+    center = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    reach = Z * np.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
+    return [float(max(center - reach, 0)), float(min(center + reach, 1))]
+
+
+def estimate_accuracy(held: HeldOut, n_filled: int) -> dict[str, Any]:
+    """The accuracy of the filled rows, and whether it beats always naming the commonest class."""
+    if len(held.y) == 0:
+        return {"verdict": "unknown", "estimate": None, "interval": None, "guessing": None}
+    estimate, guessing = held.correct.mean(), np.bincount(held.y).max() / len(held.y)
+    interval = wilson(estimate, held.effective_size(held.correct, n_filled))
+    lead = held.correct - (held.y == np.bincount(held.y).argmax())
+    # A search tries many models, so a lead has to be clearer than for a single one.
+    is_better = lead.mean() > 2 * lead.std() / np.sqrt(held.effective_size(lead, 0))
+    verdict = "better_than_guessing" if is_better else "no_better_than_guessing"
+    return {
+        "verdict": verdict if len(np.unique(held.groups)) >= ENOUGH_LABELS else "unknown",
+        "estimate": float(estimate),
+        "interval": interval,
+        "guessing": float(guessing),
+    }
+
+
+def estimate_gain(held: HeldOut, supervised: HeldOut, n_filled: int) -> dict[str, Any]:
+    """The accuracy that the unlabeled rows add, from the rows that one model gets right."""
+    change = held.correct - supervised.correct
+    size = held.effective_size(change, n_filled)
+    # Agresti and Min's half a row of each outcome keeps the interval open when none changed.
+    variance = ((change**2).mean() * size + 1) / (size + 2) - (
+        change.mean() * size / (size + 2)
+    ) ** 2
+    reach = Z * np.sqrt(variance / (size + 2))
+    low, high = float(change.mean() - reach), float(change.mean() + reach)
+    return {
+        "verdict": "helped" if low > 0 else "hurt" if high < 0 else "unclear",
+        "estimate": float(change.mean()),
+        "interval": [low, high],
+        "accuracy_with": float(held.correct.mean()),
+        "accuracy_without": float(supervised.correct.mean()),
+    }
+
+
+def class_results(held: HeldOut, given: Array, filled_proba: Array) -> list[dict[str, Any]]:
+    """Each class's precision, recall and share of the whole table.
+
+    Counting filled labels would repeat the model's bias. Prediction-powered inference
+    (Angelopoulos et al., 2023) corrects the mean probability by its error on the held-out rows.
+    """
+    n_filled, n_classes = filled_proba.shape
+    n_rows = given.sum() + n_filled
+    errors = one_hot(held.y, n_classes) - held.proba
+    shares = filled_proba.mean(axis=0) if n_filled else np.zeros(n_classes)
+    if len(held.y) and n_filled:
+        shares = np.maximum(shares + errors.mean(axis=0), 0)
+        shares /= shares.sum()
+    results = []
+    for k in range(n_classes):
+        interval = None
+        if len(held.y):
+            size = held.effective_size(errors[:, k], n_filled)
+            # A quarter of a row of doubt keeps the interval open for a class without errors.
+            reach = Z * np.sqrt((errors[:, k].var() + 0.25 / size) / size)
+            bounds = np.clip([shares[k] - reach, shares[k] + reach], 0, 1)
+            interval = ((given[k] + n_filled * bounds) / n_rows).tolist()
+        results.append(
+            {
+                "share": float((given[k] + n_filled * shares[k]) / n_rows),
+                "share_interval": interval,
+                "recall": _mean(held.correct[held.y == k]),
+                "precision": _mean(held.correct[held.predicted == k]),
+            }
+        )
+    return results
+
+
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def error_curve(held: HeldOut, confidence: Array) -> tuple[Array, Array, Array]:
+    """Confidence thresholds, the share of rows that reach each, and the error among those.
+
+    The many rows behind `confidence` give the curve its shape. The held-out rows rescale it by
+    how many errors they had for each one that their confidence foretold.
+    """
+    ordered = np.sort(confidence)[::-1]
+    thresholds = np.unique(ordered[np.linspace(0, len(ordered) - 1, 200).astype(int)])
+    counts = np.searchsorted(-ordered, -thresholds, side="right")
+    foretold = np.cumsum(1 - ordered)[counts - 1] / counts
+    reached = held.confidence >= thresholds[:, None]
+    ratio = (reached @ (1 - held.correct) + 2) / (reached @ (1 - held.confidence) + 2)
+    return thresholds, counts / len(ordered), np.minimum(foretold * ratio, 1)

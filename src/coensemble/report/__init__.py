@@ -1,0 +1,6 @@
+"""A fit's summary in words and as a page. It reads plain data only."""
+
+from coensemble.report._page import Details, fragment, page
+from coensemble.report._sentences import accuracy_sentence, gain_sentence, warning_sentences
+
+__all__ = ["Details", "accuracy_sentence", "fragment", "gain_sentence", "page", "warning_sentences"]
