@@ -1,0 +1,197 @@
+"""The commands and their arguments. The work is imported late, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from coensemble import __version__
+from coensemble.cli._options import Filling, Labeling, Learning, Reading
+
+app = typer.Typer(
+    help="Fill in the empty labels of a table, and show whether the unlabeled rows helped.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+Table = Annotated[
+    Path,
+    Argument(help="CSV, TSV, Excel, Parquet, JSON Lines or ARFF; - for stdin.", allow_dash=True),
+]
+Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column of labels.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Where to write; - for stdout. Default: TABLE.labeled.EXT."),
+]
+Unlabeled = Annotated[
+    Path | None, Option(help="A second table with the rows to fill; it is the one written out.")
+]
+NoLabel = Annotated[
+    list[str] | None, Option(metavar="TEXT", help="A label that means 'no label', such as -1.")
+]
+KeepCase = Annotated[bool, Option("--keep-case", help="Keep labels such as Spam and spam apart.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="The decimal mark, . or , where cells leave it open.")
+]
+DayFirst = Annotated[
+    bool | None,
+    Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False),
+]
+Kinds = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=KIND", help="Read a column as number, category, date or text."),
+]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out.")]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Keep rows with one value together in validation.")
+]
+TimeColumn = Annotated[
+    str | None, Option(metavar="COLUMN", help="Validate on later rows, after earlier ones.")
+]
+Seconds = Annotated[float, Option("--time", metavar="SECONDS", help="The limit for all learning.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one result.")]
+Jobs = Annotated[int, Option(metavar="N", help="Cores to use; -1 is all.")]
+MinConfidence = Annotated[
+    float | None, Option(min=0, max=1, metavar="P", help="Leave less certain rows empty.")
+]
+MaxError = Annotated[
+    float | None, Option(metavar="E", help="Leave rows empty until about this share is wrong.")
+]
+Probabilities = Annotated[bool, Option("--probabilities", help="Add a column for each class.")]
+Sets = Annotated[
+    float | None,
+    Option(metavar="P", help="Add a set of classes that holds the truth in this share of rows."),
+]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"coensemble {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(seed: Seed = 0) -> None:
+    """Hide most labels of a real table, fill them in, and show the true accuracy."""
+    from coensemble.cli._demo import run
+
+    run(seed)
+
+
+@app.command()
+def label(
+    table: Table,
+    target: Target,
+    output: Output = None,
+    save: Annotated[Path | None, Option(metavar="MODEL", help="Keep the model.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report.")] = None,
+    json: Annotated[Path | None, Option(metavar="FILE", help="Write the summary as JSON.")] = None,
+    seconds: Seconds = 60,
+    trials: Annotated[
+        int | None, Option(min=0, metavar="N", help="Tune this many models, for a longer search.")
+    ] = None,
+    metric: Annotated[
+        str, Option(help="Or balanced_accuracy, f1_macro, log_loss, roc_auc.")
+    ] = "accuracy",
+    candidate: Annotated[
+        list[str] | None, Option(metavar="MODULE:NAME", help="Also try a classifier of your own.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    supervised_only: Annotated[
+        bool, Option("--supervised-only", help="Learn from the labeled rows alone.")
+    ] = False,
+    min_confidence: MinConfidence = None,
+    max_error: MaxError = None,
+    probabilities: Probabilities = False,
+    sets: Sets = None,
+    unlabeled: Unlabeled = None,
+    no_label: NoLabel = None,
+    keep_case: KeepCase = False,
+    kind: Kinds = None,
+    ignore: Ignore = None,
+    group: Group = None,
+    time_column: TimeColumn = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+) -> None:
+    """Fill in the empty labels of a table."""
+    from coensemble.cli._label import Outputs, run
+
+    search = (supervised_only, metric, trials, candidate)
+    run(
+        Reading(table, sheet, decimal, day_first),
+        Labeling(target, unlabeled, no_label or [], keep_case),
+        Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, *search),
+        Filling(min_confidence, max_error, probabilities, sets),
+        Outputs(output, save, report, json),
+    )
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(help="A file from label --save.")],
+    table: Table,
+    output: Output = None,
+    min_confidence: MinConfidence = None,
+    max_error: MaxError = None,
+    probabilities: Probabilities = False,
+    sets: Sets = None,
+    no_label: NoLabel = None,
+    jobs: Jobs = -1,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+) -> None:
+    """Label new rows with a saved model."""
+    from coensemble.cli._predict import run
+
+    filling = Filling(min_confidence, max_error, probabilities, sets)
+    run(model, Reading(table, sheet, decimal, day_first), filling, no_label or [], jobs, output)
+
+
+@app.command()
+def suggest(
+    table: Table,
+    target: Target,
+    n: Annotated[int, Option("-n", min=1, metavar="N", help="How many rows.")] = 10,
+    output: Annotated[Path, Option("--output", "-o", help="Where to write.")] = Path("-"),
+    seconds: Seconds = 60,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    unlabeled: Unlabeled = None,
+    no_label: NoLabel = None,
+    keep_case: KeepCase = False,
+    kind: Kinds = None,
+    ignore: Ignore = None,
+    group: Group = None,
+    time_column: TimeColumn = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+) -> None:
+    """List the rows whose labels would help most."""
+    from coensemble.cli._suggest import run
+
+    run(
+        Reading(table, sheet, decimal, day_first),
+        Labeling(target, unlabeled, no_label or [], keep_case),
+        Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column),
+        n,
+        output,
+    )

@@ -1,0 +1,35 @@
+"""`coensemble suggest`."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from coensemble.cli._learn import fit, make_model, read_input
+from coensemble.cli._options import Labeling, Learning, Reading
+from coensemble.cli._paths import check_outputs
+from coensemble.cli._terminal import name_of, say
+from coensemble.files import write_frames
+from coensemble.report import accuracy_sentence
+
+
+def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output: Path) -> None:
+    check_outputs(output, [], [reading.table, labeling.unlabeled])
+    with read_input(reading, labeling) as data:
+        model = make_model(reading, learning)
+        fit(model, data, labeling, needs_gaps=True)
+    positions = model.suggest(n)
+    rows = data.X.iloc[positions]
+    guesses = {
+        data.target: None,
+        f"{data.target}_guess": model.transduction_[positions],
+        f"{data.target}_guess_confidence": model.label_distributions_[positions].max(1).round(4),
+    }
+    number = "row"
+    while number in rows.columns or number in guesses:
+        number = f"table_{number}"
+    table = pd.concat(
+        [pd.DataFrame({number: rows.index, **guesses}), rows.reset_index(drop=True)], axis=1
+    )
+    write_frames([table], output)
+    lines = [accuracy_sentence(model.summary_), f"Wrote {len(table):,} rows to {name_of(output)}"]
+    say(lines, [output])

@@ -1,0 +1,63 @@
+"""What the commands show."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from coensemble._spelling import listing
+from coensemble.files import STANDARD_STREAM
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal; in a log, one line per stage."""
+    if not sys.stderr.isatty():
+        seen = set()
+
+        def announce(stage: str, done: int, total: int) -> None:
+            if stage not in seen:
+                seen.add(stage)
+                typer.echo(f"{stage}...", err=True)
+
+        yield announce
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = ["{task.description}", progress.BarColumn(), progress.TimeElapsedColumn()]
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:  # type: ignore[arg-type]
+        task = bar.add_task("Reading the columns", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total + 1
+        )
+
+
+def say(lines: Sequence[str], outputs: Sequence[Path | None]) -> None:
+    """Print to standard output, unless data goes there."""
+    typer.echo("\n".join(lines), err=STANDARD_STREAM in outputs)
+
+
+def name_of(path: Path) -> str:
+    return "standard output" if path == STANDARD_STREAM else str(path)
+
+
+def column_lines(summary: dict[str, Any]) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for column in summary["columns"]:
+        reason = f" ({column['reason']})" if column["reason"] else ""
+        groups.setdefault(column["kind"] + reason, []).append(column["name"])
+    return ["Columns:", *(f"  {kind}: {listing(names)}" for kind, names in groups.items())]
+
+
+def class_line(summary: dict[str, Any]) -> str:
+    def share(each: dict[str, Any]) -> str:
+        bounds = each["share_interval"]
+        interval = f" ({100 * bounds[0]:.0f}-{100 * bounds[1]:.0f})" if bounds else ""
+        return f"{str(each['name'])[:40]} {each['share']:.0%}{interval}"
+
+    classes = sorted(summary["classes"], key=lambda each: -each["share"])
+    return f"{len(classes):,} classes, by share of the table: {listing(map(share, classes), 10)}"
