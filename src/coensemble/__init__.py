@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from coensemble.auto import AutoCoEnsembleClassifier as AutoCoEnsembleClassifier
     from coensemble.auto import Candidate as Candidate
     from coensemble.auto import load as load
+    from coensemble.forest import AnnealedForestClassifier as AnnealedForestClassifier
+    from coensemble.forest import CoForestClassifier as CoForestClassifier
+    from coensemble.forest import DensityForestClassifier as DensityForestClassifier
+    from coensemble.forest import DensityTreeClassifier as DensityTreeClassifier
     from coensemble.generative import GaussianMixtureClassifier as GaussianMixtureClassifier
     from coensemble.manifold import LaplacianRidgeClassifier as LaplacianRidgeClassifier
     from coensemble.transductive import LabelSpreadingClassifier as LabelSpreadingClassifier
@@ -17,8 +21,12 @@ __version__ = "0.1.0.dev0"
 
 # Names resolve on first use, so that the command starts without importing scikit-learn.
 _ESTIMATORS = {
+    "AnnealedForestClassifier": "forest",
     "AutoCoEnsembleClassifier": "auto",
     "CoEnsembleClassifier": "wrapper",
+    "CoForestClassifier": "forest",
+    "DensityForestClassifier": "forest",
+    "DensityTreeClassifier": "forest",
     "GaussianMixtureClassifier": "generative",
     "LabelSpreadingClassifier": "transductive",
     "LaplacianRidgeClassifier": "manifold",

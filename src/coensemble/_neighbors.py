@@ -5,19 +5,22 @@ categories, where ties are the rule, a row's prediction would then depend on its
 """
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from coensemble._compile import kernel
 from coensemble._linalg import blocks, dense, squared_norms
 from coensemble._typing import Array, Matrix
 
+# Rows compared at once, so that a block of products stays in the cache.
+_TILE = 2048
 
-@njit(cache=True, nogil=True)
-def _keep_smallest(products: Array, norms: Array, index: Array, value: Array) -> None:
-    """Fill each row of `index` and `value` with the smallest of `products + norms`, sorted."""
+
+@kernel
+def _keep_smallest(products: Array, norms: Array, first: int, index: Array, value: Array) -> None:
+    """Merge `products + norms`, whose columns count from `first`, into the sorted `value`."""
     last = index.shape[1] - 1
     for row in range(products.shape[0]):
-        worst = products.dtype.type(np.inf)
+        worst = value[row, last]
         for start in range(0, products.shape[1], 64):
             part, part_norms = products[row, start : start + 64], norms[start : start + 64]
             # Counting has no branch, so it vectorises; most stretches hold nothing nearer.
@@ -33,7 +36,7 @@ def _keep_smallest(products: Array, norms: Array, index: Array, value: Array) ->
                         index[row, slot] = index[row, slot - 1]
                         slot -= 1
                     value[row, slot] = candidate
-                    index[row, slot] = start + i
+                    index[row, slot] = first + start + i
                     worst = value[row, last]
 
 
@@ -50,11 +53,13 @@ def nearest(queries: Matrix, rows: Matrix, k: int) -> tuple[Array, Array]:
     index = np.zeros((n_queries, min(k, n_rows)), dtype=np.int64)
     queries, rows = queries * 1.0, rows * 1.0
     value = np.full(index.shape, np.inf, dtype=rows.dtype)
-    norms, transposed = squared_norms(rows), -2 * rows.T
-    if sparse.issparse(rows):
-        transposed = transposed.tocsr()
-    for block in blocks(n_queries, n_rows):
-        _keep_smallest(dense(queries[block] @ transposed), norms, index[block], value[block])
+    norms = squared_norms(rows)
+    for first in range(0, n_rows, _TILE):
+        tile, tile_norms = -2 * rows[first : first + _TILE].T, norms[first : first + _TILE]
+        tile = tile.tocsr() if sparse.issparse(tile) else tile
+        for block in blocks(n_queries, 2 * len(tile_norms)):
+            products = dense(queries[block] @ tile)
+            _keep_smallest(products, tile_norms, first, index[block], value[block])
     return index, np.maximum(value + squared_norms(queries)[:, None], 0, dtype=np.float64)
 
 

@@ -21,7 +21,7 @@ from coensemble.forms._steps import (
     Softmax,
     UnitRows,
 )
-from coensemble.forms._trees import Trees
+from coensemble.forms._trees import Trees, join_trees, pack_nodes
 
 __all__ = [
     "Average",
@@ -47,5 +47,7 @@ __all__ = [
     "UnitRows",
     "fit_region",
     "hedge",
+    "join_trees",
     "kernel_matrix",
+    "pack_nodes",
 ]

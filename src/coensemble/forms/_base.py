@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, dataclass_transform
 
+from coensemble._linalg import total
 from coensemble._typing import Array
 
 
@@ -13,6 +14,9 @@ class Plain:
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False, repr=False)(cls)
+
+    def check(self) -> None:
+        """Raise `ValueError` if these fields, read from a file, would be unsafe to use."""
 
 
 class Form(Plain, ABC):
@@ -40,4 +44,6 @@ class Average(Form):
     weights: Array
 
     def __call__(self, X: Any) -> Array:
-        return sum(weight * part(X) for weight, part in zip(self.weights, self.parts, strict=True))
+        return total(
+            weight * part(X) for weight, part in zip(self.weights, self.parts, strict=True)
+        )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._linalg import by_blocks, squared_distances, squared_norms
+from coensemble._linalg import by_blocks, squared_distances, squared_norms, total
 from coensemble._typing import Array, Matrix
 from coensemble.forms._base import Form
 
@@ -100,4 +100,4 @@ class Neighbors(Form):
         index, squared = nearest(snap(X), snap(self.rows), self.k)
         weights = local_weights(squared, self.decay)
         weights /= weights.sum(axis=1, keepdims=True)
-        return sum(weights[:, [j]] * self.values[index[:, j]] for j in range(index.shape[1]))
+        return total(weights[:, [j]] * self.values[index[:, j]] for j in range(index.shape[1]))

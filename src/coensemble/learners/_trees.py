@@ -1,11 +1,13 @@
 """Forests and gradient boosting, reduced to flat arrays."""
 
+from typing import Any
+
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
 from coensemble._typing import Array
-from coensemble.forms import Chain, Form, Log, Trees
+from coensemble.forms import Chain, Form, Log, Trees, pack_nodes
 from coensemble.learners._labeled import Labeled
+from coensemble.trees import Grower, bootstrap, mean_of_trees
 
 
 def _round_down(threshold: Array) -> Array:
@@ -18,31 +20,20 @@ def forest(
     data: Labeled, *, extra: bool = True, trees: int = 100, features: float = 0.5, leaf: int = 1
 ) -> Form:
     """Extremely randomised trees or a random forest that try `n ** features` of `n` columns."""
-    model = (ExtraTreesClassifier if extra else RandomForestClassifier)(
-        trees,
-        max_features=max(1, round(data.X.shape[1] ** features)),
-        min_samples_leaf=leaf,
-        random_state=data.seed,
-    )
-    model.fit(data.X, data.y, sample_weight=data.weight)
-    grown = [member.tree_ for member in model.estimators_]
-    sizes = [tree.node_count for tree in grown]
-    roots = np.cumsum([0, *sizes[:-1]])
-    feature = np.maximum(np.concatenate([tree.feature for tree in grown]), -1)
-    children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in grown])
-    children += np.repeat(roots, sizes)[:, None]
-    shares = np.vstack([tree.value[tree.feature < 0, 0] for tree in grown])
-    leaves, columns = np.nonzero(shares)
-    bounds = np.searchsorted(leaves, np.arange(len(shares) + 1))
-    children[feature < 0] = np.c_[bounds[:-1], bounds[1:]]
-    votes = Trees(
-        roots.astype(np.int32),
-        feature.astype(np.int32),
-        _round_down(np.concatenate([tree.threshold for tree in grown])),
-        children.astype(np.int32),
-        columns.astype(np.int32),
-        (shares[leaves, columns] / trees).astype(np.float32),
+    grower = Grower(
+        data.X,
         data.n_classes,
+        max_features=max(1, round(data.X.shape[1] ** features)),
+        min_leaf=leaf,
+        random_cuts=extra,
+    )
+    rows, seeds = np.arange(len(data)), range(data.seed, data.seed + trees)
+    weights = (data.weight * (1 if extra else bootstrap(len(data), seed)) for seed in seeds)
+    votes = mean_of_trees(
+        [
+            grower.grow(rows, data.y, weight, seed)
+            for weight, seed in zip(weights, seeds, strict=True)
+        ]
     )
     return Chain([votes, Log(0.5 / trees)])
 
@@ -50,8 +41,7 @@ def forest(
 def boosting(
     data: Labeled,
     *,
-    rounds: int = 100,
-    rate: float = 0.1,
+    rounds: int | None = None,
     leaves: int = 8,
     leaf: int = 5,
     features: float = 0.5,
@@ -60,14 +50,16 @@ def boosting(
     import lightgbm
 
     binary = data.n_classes == 2
+    # A round grows a tree per class, so many classes get fewer and bolder rounds.
+    rounds = rounds or min(100, max(15, 400 // data.n_classes))
     settings = {
         "objective": "binary" if binary else "multiclass",
         "num_class": 1 if binary else data.n_classes,
-        "learning_rate": rate,
+        "learning_rate": min(0.3, 10 / rounds),
         "num_leaves": leaves,
         "min_data_in_leaf": min(leaf, max(1, len(data) // (2 * data.n_classes))),
         "min_data_in_bin": 1,
-        "max_bin": 127,
+        "max_bin": 255 if data.X.shape[1] <= 30 else 63,
         "feature_fraction": features,
         "feature_pre_filter": False,
         "lambda_l2": 0.1,
@@ -83,7 +75,8 @@ def boosting(
 
 def _read_boosted_trees(text: str, n_classes: int) -> Trees:
     """Read LightGBM's model text, in which leaf `i` of a tree is written as the child `~i`."""
-    roots, feature, threshold, children, columns, values = [], [], [], [], [], []  # type: ignore[var-annotated]
+    parts: list[list[Any]] = [[] for _ in range(6)]
+    roots, feature, threshold, children, columns, values = parts
     for number, block in enumerate(text.split("end of trees")[0].split("\nTree=")[1:]):
         field = dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
         splits, leaves = field["split_feature"].split(), field["leaf_value"].split()
@@ -99,9 +92,9 @@ def _read_boosted_trees(text: str, n_classes: int) -> Trees:
         values += map(float, leaves)
     return Trees(
         np.array(roots, dtype=np.int32),
-        np.array(feature, dtype=np.int32),
-        _round_down(np.array(threshold)),
-        np.array(children, dtype=np.int32),
+        pack_nodes(
+            np.array(feature), np.array(0), _round_down(np.array(threshold)), np.array(children)
+        ),
         np.array(columns, dtype=np.int32),
         np.array(values, dtype=np.float32),
         n_classes,

@@ -1,0 +1,131 @@
+"""Leistner's semi-supervised forest."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from coensemble._linalg import softmax
+from coensemble._typing import Array, Seed
+from coensemble.base import TrainingSet, logger
+from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
+from coensemble.trees import Tree, mean_of_trees
+
+
+def anneal(proba: Array, sharpness: float) -> Array:
+    """`proba ** sharpness`, normalised: the label distribution at the temperature λ / sharpness."""
+    return softmax(sharpness * np.log(proba + 1e-300))
+
+
+class AnnealedForestClassifier(TreeClassifier):
+    """A forest whose trees draw labels for the unlabeled rows from the forest's own beliefs.
+
+    The beliefs are sharpened round by round, which pushes the trees towards a wide margin on the
+    unlabeled rows. If the out-of-bag error ends up higher than that of the supervised forest,
+    the supervised forest is kept. Helps when classes are balanced clusters; otherwise the large
+    classes tend to grow. The objective follows the paper, but the schedule and defaults are a
+    reconstruction.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        Number of trees. Each keeps its bootstrap sample of the labeled rows throughout.
+    unlabeled_weight : float, default=0.1
+        λ: the weight of an unlabeled row, where a labeled one has 1.
+    n_iter : int, default=3
+        Rounds; each regrows every tree on all rows.
+    cooling : float, default=0.3
+        The factor on the temperature per round, which starts at λ.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        Features drawn per split.
+    max_depth : int, default=None
+        The most splits on a path.
+    min_samples_leaf : int, default=1
+        The fewest rows in a leaf.
+    n_jobs : int, default=None
+        Threads; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds the samples, the features and the labels drawn.
+
+    Attributes
+    ----------
+    trees_ : coensemble.forms.Trees
+        The forest that was kept.
+    oob_errors_ : ndarray of shape (n_iter + 1,)
+        The out-of-bag error of the supervised forest, and after each round.
+    kept_supervised_ : bool
+        Whether the supervised forest was kept.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Leistner, Saffari, Santner and Bischof, "Semi-supervised random forests", ICCV 2009.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [0.3], [5.0], [5.1], [5.2], [5.3]]
+    >>> y = ["a", None, "a", None, "b", None, "b", None]
+    >>> AnnealedForestClassifier(random_state=0).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        unlabeled_weight: float = 0.1,
+        n_iter: int = 3,
+        cooling: float = 0.3,
+        max_features: Any = "sqrt",
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.n_estimators = n_estimators
+        self.unlabeled_weight = unlabeled_weight
+        self.n_iter = n_iter
+        self.cooling = cooling
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
+        check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
+        check_scalar(
+            self.cooling, "cooling", Real, min_val=0, max_val=1, include_boundaries="right"
+        )
+        grower = self._grower(data, data.rows, self.max_features)
+        bagging = self._bagging(data, grower, self.n_estimators)
+        X_labeled, X_unlabeled = data.X[data.labeled], data.X[data.unlabeled]
+
+        def oob_error(trees: list[Tree]) -> float:
+            votes = bagging.out_of_bag(trees, X_labeled)
+            weight = data.weight(data.labeled) * votes.any(axis=1)
+            return weight @ (votes.argmax(axis=1) != data.y) / max(weight.sum(), 1e-300)
+
+        trees = supervised = bagging.for_each(bagging.grow)
+        errors = [oob_error(trees)]
+        for t in range(self.n_iter if len(X_unlabeled) else 0):
+            proba = predict_in_threads(mean_of_trees(trees), X_unlabeled, bagging.n_threads)
+            trees = self._regrow(bagging, anneal(proba, self.cooling**-t), t)
+            errors.append(oob_error(trees))
+        self.oob_errors_, self.kept_supervised_ = np.array(errors), bool(errors[-1] > errors[0])
+        if self.kept_supervised_:
+            logger.info("The out-of-bag error rose, so the supervised forest was kept.")
+        self._form = self.trees_ = mean_of_trees(supervised if self.kept_supervised_ else trees)
+
+    def _regrow(self, bagging: Bagging, beliefs: Array, t: int) -> list[Tree]:
+        bounds = beliefs.cumsum(axis=1)[:, :-1]
+        rows, weight = np.arange(len(beliefs)), np.full(len(beliefs), self.unlabeled_weight)
+
+        def regrow(k: int) -> Tree:
+            dice = np.random.default_rng([bagging.seeds[k], t]).random((len(rows), 1))
+            return bagging.grow(k, PseudoLabels(rows, (dice >= bounds).sum(axis=1), weight))
+
+        return bagging.for_each(regrow)

@@ -1,0 +1,264 @@
+"""Co-forest: each tree learns from the rows that the other trees label."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from coensemble._checks import check_option
+from coensemble._typing import Array, Seed
+from coensemble.base import TrainingSet, logger
+from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
+from coensemble.forest._editing import Editor
+from coensemble.trees import Tree, mean_of_trees
+
+# The number of trees, the threshold and the features per split of each algorithm.
+_DEFAULTS = {
+    "balanced": (300, 0.0, "sqrt"),
+    "single-step": (100, 0.75, "log2"),
+    "li-zhou": (6, 0.75, "log2"),
+}
+# What a pseudo-label at full confidence counts for in the balanced algorithm.
+_BALANCED_WEIGHT = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class _Offer:
+    """Pseudo-labels for one tree, and the estimated share of them that is wrong."""
+
+    pseudo: PseudoLabels
+    error: float
+
+    def worth(self, n_labeled: int) -> float:
+        """Angluin and Laird's number of clean rows that the training set would equal."""
+        size = n_labeled + self.pseudo.weight.sum()
+        return size * max(1 - 2 * self.error * self.pseudo.weight.sum() / size, 0) ** 2
+
+
+class _Jury:
+    """The trees at the start of a round.
+
+    The vote of all trees but one is the total less that tree's, so a round is linear in the
+    number of trees.
+    """
+
+    def __init__(
+        self, bagging: Bagging, trees: list[Tree], X: tuple[Array, Array], threshold: float
+    ):
+        self.bagging, self.trees, self.threshold = bagging, trees, threshold
+        self.X_labeled, self.X_unlabeled = X
+        self.mean = predict_in_threads(mean_of_trees(trees), self.X_unlabeled, bagging.n_threads)
+        self.out_of_bag = bagging.out_of_bag(trees, self.X_labeled)
+
+    def _confident(self, rows: Array, votes: Array) -> PseudoLabels:
+        total = votes.sum(axis=1)
+        # Rounding undoes single precision, so that 3 votes of 4 do not exceed 0.75.
+        confidence = np.round(votes.max(axis=1) / np.maximum(total, 0.5), 5) * (total > 0.5)
+        labels = np.round(votes, 4).argmax(axis=1)
+        return PseudoLabels(rows, labels, confidence)[confidence > self.threshold]
+
+    def label(self, k: int, rows: Array) -> PseudoLabels:
+        """Those of the unlabeled `rows` that the trees other than `k` are confident of."""
+        own = self.trees[k].form(self.X_unlabeled[rows])
+        return self._confident(rows, self.mean[rows] * len(self.trees) - own)
+
+    def label_out_of_bag(self, k: int) -> PseudoLabels:
+        """Likewise for the labeled rows, each judged by the other trees that never drew it."""
+        own = self.trees[k].form(self.X_labeled) * (self.bagging.draws(k) == 0)[:, None]
+        return self._confident(np.arange(len(own)), self.out_of_bag - own)
+
+
+class CoForestClassifier(TreeClassifier):
+    """A random forest in which each tree is regrown with rows that the other trees label.
+
+    As published, it beats a plain forest of the same size only up to about ten trees: the
+    pseudo-labels make the trees alike and favour the large classes. The default avoids that loss.
+
+    Parameters
+    ----------
+    n_estimators : int, default=None
+        Number of trees, at least 2. None is 300, 100 and 6 for the three algorithms.
+    algorithm : {"balanced", "single-step", "li-zhou"}, default="balanced"
+        "li-zhou" is the published method: rounds go on while the out-of-bag error falls, and
+        the noise rule limits the rows. "single-step", which the thesis proposes, gives every tree
+        all confident rows once. "balanced" is one step in which each tree gets its own sample of
+        as many rows as are labeled, with the labeled rows' class shares and a lower weight.
+    threshold : float, default=None
+        θ: the mean probability that the other trees must exceed. None is 0 for "balanced" and
+        0.75 otherwise.
+    editing : {None, "always", "adaptive"}, default=None
+        Whether to drop pseudo-labels that their three nearest neighbours contradict: always
+        (DE-Co-Forest), or where the out-of-bag rows say that it pays (after ADE-Co-Forest, whose
+        own triggers are not reproduced).
+    n_agree : int, default=2
+        How many of the three neighbours must agree.
+    refit_on : {"bootstrap", "all"}, default="bootstrap"
+        The labeled rows of a regrown tree. The thesis keeps the bootstrap sample. Li and Zhou's
+        program uses all, which turns the out-of-bag error into a training error.
+    max_features : {"auto", "sqrt", "log2"}, int, float or None, default="auto"
+        Features drawn per split. "auto" is "sqrt" for "balanced" and otherwise "log2", which is
+        ⌊log₂(d + 1)⌋ + 1.
+    max_depth : int, default=None
+        The most splits on a path.
+    min_samples_leaf : int, default=1
+        The fewest rows in a leaf.
+    n_jobs : int, default=None
+        Threads; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds the samples and the features drawn.
+
+    Attributes
+    ----------
+    trees_ : coensemble.forms.Trees
+        The forest as flat arrays.
+    rounds_ : list of dict
+        One entry per regrown tree: its `round`, the `tree`, the `rows` that it was given, their
+        total `weight`, and their estimated `error`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Li and Zhou, "Improve computer-aided diagnosis with machine learning techniques using
+    undiagnosed samples", 2007. van Engelen, "Semi-supervised Ensemble Learning", 2018, §4.2.
+    Where Algorithm 2 there is silent, this follows Li and Zhou's program; the guide has details.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [0.3], [5.0], [5.1], [5.2], [5.3]]
+    >>> y = ["a", None, "a", None, "b", None, "b", None]
+    >>> CoForestClassifier(random_state=0).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        n_estimators: int | None = None,
+        *,
+        algorithm: str = "balanced",
+        threshold: float | None = None,
+        editing: str | None = None,
+        n_agree: int = 2,
+        refit_on: str = "bootstrap",
+        max_features: Any = "auto",
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.n_estimators = n_estimators
+        self.algorithm = algorithm
+        self.threshold = threshold
+        self.editing = editing
+        self.n_agree = n_agree
+        self.refit_on = refit_on
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _settings(self) -> tuple[int, float, Any]:
+        check_option(self.algorithm, "algorithm", _DEFAULTS)
+        check_option(self.editing, "editing", [None, "always", "adaptive"])
+        check_option(self.refit_on, "refit_on", ["bootstrap", "all"])
+        check_scalar(self.n_agree, "n_agree", Integral, min_val=0, max_val=3)
+        n_trees, threshold, max_features = _DEFAULTS[self.algorithm]
+        if self.n_estimators is not None:
+            n_trees = check_scalar(self.n_estimators, "n_estimators", Integral, min_val=2)
+        if self.threshold is not None:
+            threshold = check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
+        return (
+            n_trees,
+            threshold,
+            max_features if self.max_features == "auto" else self.max_features,
+        )
+
+    def _fit(self, data: TrainingSet) -> None:
+        n_trees, threshold, max_features = self._settings()
+        bagging = self._bagging(data, self._grower(data, data.rows, max_features), n_trees)
+        editor = None if self.editing is None else Editor(data, self.n_agree)
+        X = data.X[data.labeled], data.X[data.unlabeled]
+        trees = bagging.for_each(bagging.grow)
+        # The error and the total weight of the pseudo-labels that each tree holds.
+        held = [(0.5, min(len(data.unlabeled) / 10, 100))] * n_trees
+        self.rounds_: list[dict[str, Any]] = []
+        number, goes_on = 0, len(data.unlabeled) > 0
+        while goes_on:
+            number += 1
+            jury = _Jury(bagging, trees, X, threshold)
+            results = bagging.for_each(partial(self._teach, jury, editor, held, number))
+            for k, result in enumerate(results):
+                if result is not None:
+                    trees[k], n_rows, held[k] = result
+                    record = {"rows": n_rows, "error": held[k][0], "weight": held[k][1]}
+                    self.rounds_.append({"round": number, "tree": k} | record)
+            goes_on = self.algorithm == "li-zhou" and any(results)
+        if number and not self.rounds_:
+            logger.warning(
+                "No unlabeled row was adopted, so the forest is supervised: too few rows had a "
+                "confidence above threshold=%.3g, or the out-of-bag error was too high.",
+                threshold,
+            )
+        self._form = self.trees_ = mean_of_trees(trees)
+
+    def _teach(
+        self,
+        jury: _Jury,
+        editor: Editor | None,
+        held: list[tuple[float, float]],
+        number: int,
+        k: int,
+    ) -> tuple[Tree, int, tuple[float, float]] | None:
+        """Tree `k` regrown, with the size, error and weight of its new rows; or None."""
+        data, (last_error, last_weight) = jury.bagging.data, held[k]
+        rng = np.random.default_rng([jury.bagging.seeds[k], number])
+        checks, n_unlabeled = jury.label_out_of_bag(k), len(data.unlabeled)
+        error = _error(checks, data)
+        if self.algorithm == "balanced":
+            pseudo = jury.label(k, _balanced_sample(jury.mean, data.y, rng))
+            pseudo = PseudoLabels(pseudo.rows, pseudo.y, _BALANCED_WEIGHT * pseudo.weight)
+        elif self.algorithm == "single-step":
+            pseudo = jury.label(k, np.arange(n_unlabeled))
+        elif error < last_error:
+            size = ceil(last_error * last_weight / error) - 1 if error else n_unlabeled
+            pseudo = jury.label(k, rng.choice(n_unlabeled, min(size, n_unlabeled), replace=False))
+        else:
+            return None
+        offer = _Offer(pseudo, error)
+        if editor is not None and len(pseudo):
+            edited = _Offer(editor.edit(pseudo), error)
+            if self.editing == "adaptive":
+                kept = checks[editor.agrees(checks.rows, checks.y, pseudo)]
+                edited = _Offer(edited.pseudo, _error(kept, data))
+            pays = edited.error < last_error and edited.worth(len(data.y)) > offer.worth(
+                len(data.y)
+            )
+            offer = edited if self.editing == "always" or pays else offer
+        n_rows, weight = len(offer.pseudo), float(offer.pseudo.weight.sum())
+        is_better = n_rows > last_weight and offer.error * weight < last_error * last_weight
+        if not (is_better if self.algorithm == "li-zhou" else n_rows):
+            return None
+        tree = jury.bagging.grow(k, offer.pseudo, in_bag=self.refit_on == "bootstrap")
+        return tree, n_rows, (offer.error, weight)
+
+
+def _error(checks: PseudoLabels, data: TrainingSet) -> float:
+    """The share of the `checks` that is wrong; NaN, which passes no test, if there are none."""
+    if len(checks) == 0:
+        return np.nan
+    weight = data.weight(data.labeled[checks.rows])
+    return float(np.average(checks.y != data.y[checks.rows], weights=weight))
+
+
+def _balanced_sample(proba: Array, y: Array, rng: np.random.Generator) -> Array:
+    """As many unlabeled rows as there are labels `y`, with about the same class shares."""
+    pool = rng.choice(len(proba), min(len(proba), 5 * len(y)), replace=False)
+    guesses = proba[pool].argmax(axis=1)
+    chance = np.bincount(y)[guesses] / np.bincount(guesses)[guesses]
+    # The smallest of exponential draws over the chances are a weighted sample without repeats.
+    return pool[np.argsort(rng.exponential(size=len(pool)) / chance)[: len(y)]]

@@ -1,0 +1,74 @@
+"""One grown tree as lists, for the options that prune it or add to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from coensemble._typing import Array
+from coensemble.forms import Trees, pack_nodes
+from coensemble.trees import Tree
+
+
+@dataclass
+class Node:
+    """A split, or a leaf if `feature` is -1. A leaf has the weight of each class in `counts`."""
+
+    counts: Array
+    feature: int = -1
+    threshold: float = 0.0
+    missing_right: bool = False
+    children: tuple[int, int] = (0, 0)
+
+    def goes_right(self, X: Array, rows: Array) -> Array:
+        values = X[rows, self.feature]
+        return (values > self.threshold) | (np.isnan(values) & self.missing_right)
+
+
+class EditableTree:
+    """`nodes[0]` is the root, and a child comes after its parent."""
+
+    def __init__(self, tree: Tree):
+        form = tree.form
+        self.nodes = []
+        thresholds = form.nodes.view(np.float32)[:, 1]
+        for (code, _, left, right), threshold in zip(form.nodes.tolist(), thresholds, strict=True):
+            counts = np.zeros(form.n_outputs)
+            if code < 0:
+                counts[form.columns[left:right]] = tree.weights[left:right]
+            self.nodes.append(Node(counts, code >> 1, threshold, bool(code & 1), (left, right)))
+
+    def walk(self, X: Array) -> Iterator[tuple[int, Array, int]]:
+        """Each node, its rows and its depth, depth first. A node may be made a leaf meanwhile."""
+        pending = [(0, np.arange(len(X)), 0)]
+        while pending:
+            index, rows, depth = pending.pop()
+            node = self.nodes[index]
+            yield index, rows, depth
+            if node.feature >= 0:
+                right = node.goes_right(X, rows)
+                pending.append((node.children[1], rows[right], depth + 1))
+                pending.append((node.children[0], rows[~right], depth + 1))
+
+    def flatten(self, outputs: Array) -> Trees:
+        """The tree whose leaves give their rows of `outputs`."""
+        feature = np.array([node.feature for node in self.nodes])
+        children = np.array([node.children for node in self.nodes])
+        leaves, columns = np.nonzero(outputs * (feature < 0)[:, None])
+        bounds = np.searchsorted(leaves, np.arange(len(feature) + 1))
+        children[feature < 0] = np.c_[bounds[:-1], bounds[1:]][feature < 0]
+        nodes = pack_nodes(
+            feature,
+            np.array([node.missing_right for node in self.nodes]),
+            np.array([node.threshold for node in self.nodes]),
+            children,
+        )
+        values = outputs[leaves, columns].astype(np.float32)
+        return Trees(
+            np.zeros(1, np.int32), nodes, columns.astype(np.int32), values, outputs.shape[1]
+        )
+
+    def with_shares(self, prior: float) -> Trees:
+        """The tree whose leaves give their class shares, with `prior` added to each count."""
+        counts = np.array([node.counts for node in self.nodes]) + prior
+        return self.flatten(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300))
