@@ -99,7 +99,9 @@ def _merge_spellings(values: Array, counts: Array, notes: list[str]) -> Array:
         groups[fold(value, keep_case=keep_case)].append(i)
     merged = values.copy()
     for group in (group for group in groups.values() if len(group) > 1):
-        best = min(group, key=lambda i: (values[i] != values[i].strip(), -counts[i], values[i]))
+        best = min(
+            group, key=lambda i: (values[i] != str(values[i]).strip(), -counts[i], values[i])
+        )
         merged[group] = values[best]
         spellings = ", ".join(sorted(repr(str(value)) for value in values[group]))
         notes.append(f"The labels {spellings} were read as one class, {str(values[best])!r}.")

@@ -1,6 +1,7 @@
 """Array helpers that treat dense and sparse matrices alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,11 @@ def blocks(n_rows: int, width: int) -> list[slice]:
 
 def by_blocks(function: Callable[[Any], Array], X: Matrix, width: int) -> Array:
     return np.concatenate([function(X[rows]) for rows in blocks(X.shape[0], width)])
+
+
+def total(arrays: Iterable[Array]) -> Array:
+    """The sum of at least one array, without holding them all."""
+    return reduce(np.add, arrays)
 
 
 def softmax(scores: Array) -> Array:

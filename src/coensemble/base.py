@@ -2,8 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,6 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, _safe_indexing, check_array, check_consistent_length
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from coensemble._labels import Labels, read_labels, read_truth
@@ -33,7 +31,8 @@ class TrainingSet:
     """What a method learns from.
 
     `labeled` and `unlabeled` index the rows of `X`. `y` holds the classes of the labeled rows
-    as `0 .. len(classes) - 1`. Rows with a weight of zero are in neither list.
+    as `0 .. len(classes) - 1`. Rows with a weight of zero are in neither list, and nor are
+    unlabeled rows so far from all others that they would only distort a model.
     """
 
     X: Table
@@ -43,7 +42,7 @@ class TrainingSet:
     classes: Array
     sample_weight: Array | None
 
-    @cached_property
+    @property
     def rows(self) -> Array:
         """The labeled rows, then the unlabeled ones."""
         return np.concatenate([self.labeled, self.unlabeled])
@@ -70,6 +69,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     label_distributions_ : ndarray of shape (n_rows, n_classes)
         The class probabilities of those rows; 1 for a given label.
     """
+
+    _dtype: type = np.float64
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the labeled and the unlabeled rows of `X`.
@@ -126,8 +127,17 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
         if self._needs_numbers:
-            accept = "csr" if self.__sklearn_tags__().input_tags.sparse else False
-            X = validate_data(self, X, reset=reset, accept_sparse=accept, dtype=np.float64)
+            tags = self.__sklearn_tags__().input_tags
+            accept = "csr" if tags.sparse else False
+            finite = "allow-nan" if tags.allow_nan else True
+            X = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse=accept,
+                dtype=self._dtype,
+                ensure_all_finite=finite,
+            )
             return sparse.csr_array(X) if sparse.issparse(X) else X
         if sparse.issparse(X):
             X = X.tocsr()
@@ -152,16 +162,20 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         data = TrainingSet(
             X, labels.rows[kept], unlabeled, labels.codes[kept], labels.classes, weight
         )
-        self._known_region = fit_region(X[data.rows], len(data.y)) if self._needs_numbers else None
+        self._known_region = None
+        if self._needs_numbers:
+            self._known_region = fit_region(X[data.rows], len(data.y))
+            data = replace(data, unlabeled=unlabeled[self._known_region(X[unlabeled]) > 0.1])
         return data, labels
 
     def _fill(self, data: TrainingSet, labels: Labels) -> Self:
         proba = np.zeros((labels.n_rows, len(self.classes_)))
         if len(data.unlabeled):
             proba[data.unlabeled] = self._transduce(data)
-        if data.sample_weight is not None and not data.sample_weight.all():
-            weightless = np.flatnonzero(data.sample_weight == 0)
-            proba[weightless] = self._predict_proba(take(data.X, weightless))
+        is_left = np.ones(labels.n_rows, dtype=bool)
+        is_left[labels.rows] = is_left[data.unlabeled] = False
+        if is_left.any():
+            proba[is_left] = self._predict_proba(take(data.X, np.flatnonzero(is_left)))
         proba = self._hedge(data.X, proba)
         proba[labels.rows] = one_hot(labels.codes, len(self.classes_))
         self.label_distributions_ = proba
@@ -190,9 +204,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
 def _check_classes(labels: Labels) -> None:
     if len(labels.classes) == 0:
         raise ValueError("No row has a label. Label a few rows of each class.")
-    if labels.classes.dtype.kind in "fc" and (
-        type_of_target(labels.classes, input_name="y") == "continuous"
-    ):
+    if labels.classes.dtype.kind == "f" and not all(map(float.is_integer, labels.classes.tolist())):
         raise ValueError("Unknown label type: y is continuous, and a classifier needs classes.")
     check_limit(len(labels.classes), MAX_CLASSES, "classes")
     if len(labels.classes) == 1:

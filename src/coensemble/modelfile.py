@@ -76,7 +76,9 @@ def _pack(value: Any, arrays: dict[str, bytes]) -> Any:
 def _unpack(data: Any, arrays: dict[str, Array]) -> Any:
     match data:
         case {"record": name, "fields": content}:
-            return _RECORDS[name](**{key: _unpack(item, arrays) for key, item in content.items()})
+            record = _RECORDS[name](**{k: _unpack(item, arrays) for k, item in content.items()})
+            record.check()
+            return record
         case {"sparse": parts}:
             *content, shape = _unpack(parts, arrays)
             matrix = sparse.csr_array(tuple(content), shape=tuple(shape))

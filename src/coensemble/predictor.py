@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from coensemble._linalg import softmax
+from coensemble._linalg import softmax, total
 from coensemble._typing import Array, Matrix, Table
 from coensemble.forms import Form, Plain, Scale, hedge
 from coensemble.tables import Encoder, as_frame
@@ -88,7 +88,7 @@ class Predictor(Plain):
 
     def _chunk_proba(self, X: Table) -> Array:
         encoded = self.encode(X)
-        mean = sum(each.weight * each.form(X if each.raw else encoded) for each in self.members)
+        mean = total(each.weight * each.form(X if each.raw else encoded) for each in self.members)
         return self.finish(mean, encoded)
 
     def predict_proba(self, X: Table, n_threads: int = 1) -> Array:

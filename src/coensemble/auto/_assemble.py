@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coensemble._linalg import at_most
+from coensemble._linalg import at_most, total
 from coensemble._typing import Array
 from coensemble.auto._calibration import fit_sharpness
 from coensemble.auto._metrics import Metric
@@ -47,7 +47,7 @@ def hold_out(
     if len(y):
         # The pull towards 1 keeps a handful of rows from making the model very sure or unsure.
         fitted = fit_sharpness(np.log(selection.proba + 1e-12), y, weight)
-        sharpness = float(np.clip(fitted, 0.2, 5) ** (len(y) / (len(y) + 10)))
+        sharpness = float(np.clip(fitted, 0.2, 5) ** (len(y) / (len(y) + 40)))
     proba = sharpen(selection.proba, sharpness)
     shares = np.bincount(problem.y, problem.weight[: len(problem.y)]) / len(problem.y)
     preference = metric.preference(shares, y, proba, weight)
@@ -81,7 +81,7 @@ def assemble(prepared: Prepared, outcome: Outcome, metric: Metric, n_threads: in
     if len(rows):
         with ThreadPoolExecutor(n_threads) as threads:
             parts = threads.map(lambda pair: pair[1] * pair[0].predict(problem, -1, rows), chosen)
-            proba = predictor.finish(sum(parts), problem.X[rows])
+            proba = predictor.finish(total(parts), problem.X[rows])
     return Assembly(predictor, held_out, proba, is_strange, layout.X.astype(np.float32))
 
 

@@ -31,7 +31,7 @@ def fit_sharpness(scores: Array, y: Array, weight: Array) -> float:
 
     def loss(log_factor: float) -> float:
         proba = softmax(np.exp(log_factor) / unit * scores)
-        return weight @ (brier(proba, y) + 2 * doubt * proba[np.arange(len(y)), y])
+        return float(weight @ (brier(proba, y) + 2 * doubt * proba[np.arange(len(y)), y]))
 
     best = minimize_scalar(loss, bounds=(-4, 4), method="bounded", options={"xatol": 0.02})
     return float(np.exp(best.x) / unit)

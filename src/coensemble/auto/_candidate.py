@@ -66,7 +66,7 @@ class Candidate:
         if self.is_built_in:
             check_option(learner, "learner", LEARNERS)
             signature(LEARNERS[learner].fit).bind_partial(**settings)
-        elif not (hasattr(learner, "fit") and hasattr(learner, "predict")):
+        elif not hasattr(learner, "fit"):
             raise ValueError(
                 f"A candidate needs a classifier or a learner's name; got {learner!r}."
             )

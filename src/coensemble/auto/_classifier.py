@@ -297,9 +297,10 @@ class AutoCoEnsembleClassifier(SemiSupervisedClassifier):
         has_names = all(isinstance(name, str) for name in getattr(X, "columns", [0]))
         if reset:
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
             if has_names:
                 self.feature_names_in_ = np.array(list(X.columns), dtype=object)
+            elif hasattr(self, "feature_names_in_"):
+                del self.feature_names_in_
             return X
         if has_names and hasattr(self, "feature_names_in_"):
             return X
@@ -336,7 +337,7 @@ class AutoCoEnsembleClassifier(SemiSupervisedClassifier):
         rows = landscape.rows[landscape.n_labeled :]
         if len(rows) == 0:
             raise ValueError("There are no unlabeled rows, or use_unlabeled is False.")
-        places = landscape.by_class()[landscape.n_labeled :]
+        places = landscape.places[landscape.n_labeled :].astype(np.float64)
         return rows[pick_diverse(places, self.label_distributions_[rows], n, seed=0)]
 
     def _require_landscape(self) -> Landscape:

@@ -32,7 +32,7 @@ class Landscape:
     sample: Table
     promise: Array
 
-    def by_class(self) -> Array:
+    def _by_class(self) -> Array:
         """The places, stretched along what tells the classes apart; the main axes come last."""
         n_classes = self.classes.max() + 1
         places = self.places.astype(np.float64)
@@ -41,7 +41,7 @@ class Landscape:
 
     def map_points(self) -> list[list[Any]]:
         """`[x, y, class, is_given]` for some rows, with coordinates from 0 to 1."""
-        places = self.by_class()
+        places = self._by_class()
         # Two classes differ along a single axis, so the other is the table's main one.
         second = places[:, -2] if self.classes.max() > 1 and places.shape[1] > 1 else None
         if second is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn import metrics
@@ -33,7 +34,7 @@ class Metric:
     probability by a power of the class's share: the one of `exponents` that scores best.
     """
 
-    score: Callable[[Array, Array, Array, Array], float]
+    score: Callable[[Array, Array, Array, Array], Any]
     balanced: bool = False
     exponents: tuple[float, ...] = (0.0,)
 

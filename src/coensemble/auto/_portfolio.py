@@ -56,7 +56,6 @@ SECOND = [
     Candidate("harmonic", "ranges", distance="separation", k=7),
     Candidate("boosting", leaves=4, leaf=3, features=1.0),
     Candidate("spreading", distance="soft_gradients"),
-    Candidate("network"),
     Candidate("spreading", distance="strong_discriminant", alpha=0.9, k=15),
     Candidate("mixture", "ranks", reduce=12, components=2, shrinkage=0.05),
     _laplace("ranks", distance="strong_association"),

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import optuna
@@ -66,7 +67,9 @@ class Proposer:
     def __init__(self, learners: list[str], seed: int):
         self._learners = learners
         with _quietly():
-            sampler = optuna.samplers.TPESampler(seed=seed, multivariate=False, constant_liar=False)
+            sampler = optuna.samplers.TPESampler(
+                seed=seed, multivariate=False, constant_liar=False, n_ei_candidates=8
+            )
             self._study = optuna.create_study(sampler=sampler)
 
     def report(self, trials: list[Trial]) -> None:
@@ -90,12 +93,21 @@ class Proposer:
                 )
             )
 
-    def propose(self) -> Candidate:
+    def propose(self, n: int) -> list[Candidate]:
+        """`n` candidates. Until their results are in, the sampler would repeat itself."""
+        batch: list[Candidate] = []
         with _quietly():
-            trial = self._study.ask()
-            learner = _suggest(trial, "learner", self._learners)
-            space = _space_of(learner).items()
-            values = {name: _suggest(trial, f"{learner}.{name}", c) for name, c in space}
-        if values.get("reduce") is None:
-            values.pop("whiten", None)
-        return Candidate(learner, **values)
+            for attempt in count():
+                if len(batch) == n:
+                    break
+                trial = self._study.ask()
+                learner = _suggest(trial, "learner", self._learners)
+                repeats = sum(each.learner == learner for each in batch)
+                # Kernel ridge is cheap and has the most to tune, so it alone may come twice.
+                if repeats <= (learner == "kernel_ridge") or attempt > 10 * n:
+                    space = _space_of(learner).items()
+                    values = {name: _suggest(trial, f"{learner}.{name}", c) for name, c in space}
+                    if values.get("reduce") is None:
+                        values.pop("whiten", None)
+                    batch.append(Candidate(learner, **values))
+        return batch

@@ -142,7 +142,7 @@ class Search:
             if time.monotonic() >= deadline:
                 self.cut_short = True
                 return
-            batch = [proposer.propose() for _ in range(min(_BATCH, self.plan.n_proposals - n_done))]
+            batch = proposer.propose(min(_BATCH, self.plan.n_proposals - n_done))
             proposer.report(self._try(batch, "Tuning", deadline))
 
     def _rescue(self) -> None:

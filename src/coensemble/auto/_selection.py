@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._linalg import one_hot
+from coensemble._linalg import one_hot, total
 from coensemble._typing import Array
 from coensemble.auto._calibration import brier
 from coensemble.auto._problem import Problem
@@ -14,7 +14,7 @@ MIN_MEMBERS = 3
 MAX_MEMBERS = 14
 _STEPS = 32
 # The pull towards equal weights, in standard errors of the loss: it fades as labels grow.
-_RIDGE = 25.0
+_RIDGE = 35.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +68,13 @@ def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: b
     truth = np.array([trial.proba[np.arange(len(y)), y] for trial in trials])
     weights = []
     for left_out, held in zip([*products, 0], [*masks, np.zeros(len(y), bool)], strict=True):
-        mean = (sum(products) - left_out) / max(weight[~held].sum(), 1e-12)
+        mean = (total(products) - left_out) / max(weight[~held].sum(), 1e-12)
         by_log_loss = log_loss and not held.all()
         weights.append(
             greedy(mean, (~held).sum(), allowed, truth[:, ~held] if by_log_loss else None)
         )
     by_row = np.array(weights)[problem.fold_of_scored]
-    proba = sum(by_row[:, [j]] * trials[j].proba for j in np.flatnonzero(by_row.any(axis=0)))
+    proba = total(by_row[:, [j]] * trials[j].proba for j in np.flatnonzero(by_row.any(axis=0)))
     return Selection(np.array(weights), proba)
 
 
@@ -85,6 +85,8 @@ def blend(supervised: Selection, everything: Selection, problem: Problem) -> Sel
         y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
         gains = weight * (brier(supervised.proba, y) - brier(everything.proba, y))
         evidence = gains.mean() * np.sqrt(len(y)) / (gains.std() + 1e-12)
-        share = float(np.clip(np.round(4 * (0.85 + 0.5 * evidence)) / 4, 0, 1))
+        # Unlabeled rows mostly help with several classes and seldom with two.
+        expected = 0.85 if problem.n_classes > 2 else 0.5
+        share = float(np.clip(np.round(4 * (expected + 0.35 * evidence)) / 4, 0, 1))
     weights = share * everything.weights + (1 - share) * supervised.weights
     return Selection(weights, share * everything.proba + (1 - share) * supervised.proba)

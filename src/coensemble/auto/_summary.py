@@ -54,7 +54,8 @@ def summarize(
             "unlabeled_learned_from": problem.n_rows - n_labeled,
             "held_out": len(held.y),
         },
-        "accuracy": estimate_accuracy(held, n_filled),
+        # Good and Turing: classes with one label tell how much of the table has classes with none.
+        "accuracy": estimate_accuracy(held, n_filled, unseen=(given == 1).sum() / n_labeled),
         "metric": {"name": metric, "score": score},
         "gain": _gain(prepared, outcome, metric, n_filled),
         "classes": [

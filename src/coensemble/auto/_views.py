@@ -85,7 +85,7 @@ def levels(X: Array) -> Form:
 
 def products(X: Array) -> Form:
     """Standard scores and their interactions; of a wide table, those of its main components."""
-    base = standard(X)
+    base: Form = standard(X)
     if X.shape[1] > 20:
         base = _then(base, X, lambda scaled: principal(scaled, 12, 0.0))
     return Chain([base, Products(*np.triu_indices(base(X[:1]).shape[1]))])

@@ -40,7 +40,8 @@ def read_input(reading: Reading, labeling: Labeling) -> Iterator[Input]:
         file = stack.enter_context(open_table(reading.table, [labeling.target], reading.sheet))
         target = require_name(labeling.target, file.names)
         refuse_own_output(target, file.names)
-        frame, start, notes = file.read(), 0, []
+        frame, start = file.read(), 0
+        notes: list[str] = []
         if labeling.unlabeled is not None:
             file = stack.enter_context(open_table(labeling.unlabeled, file.names))
             refuse_own_output(target, file.names)

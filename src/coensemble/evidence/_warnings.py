@@ -33,7 +33,7 @@ def find_strangers(X: Array, n_labeled: int) -> Array:
     rank = (distances < gap).sum(axis=1)
     p_values = (len(others) / (len(others) + len(labeled))) ** rank
     usual_gap = np.median(nearest(labeled, labeled, 2)[1][:, -1])
-    return (stats.false_discovery_control(p_values) < 0.1) & (gap[:, 0] > usual_gap)
+    return (stats.false_discovery_control(p_values) < 0.3) & (gap[:, 0] > usual_gap)
 
 
 def sampling_p_value(X: Array, n_labeled: int) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from coensemble.files._base import TableFile, batches, column_names, text_frame
+from coensemble.files._base import TableFile, column_names, text_frames
 from coensemble.files._source import Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -67,6 +67,5 @@ class ArffFile(TableFile):
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         rows = ((number, line) for number, line in self._lines() if not line.startswith("@"))
-        for batch in batches(rows, self.chunk_rows):
-            cells = [self._cells(*row) for row in batch]
-            yield text_frame(cells, self.names, [number for number, _ in batch])
+        cells = ((number, self._cells(number, line)) for number, line in rows)
+        return text_frames(cells, self.names, self.chunk_rows)

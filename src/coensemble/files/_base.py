@@ -79,12 +79,23 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def text_frame(rows: Sequence[Sequence[str]], names: list[str], index: list[int]) -> pd.DataFrame:
-    """A frame of compact text columns from rows that all have a cell for each name."""
-    cells = pa.array(rows, pa.list_(pa.large_string())).flatten()
-    width = len(names)
-    columns = {name: pd.arrays.ArrowStringArray(cells[j::width]) for j, name in enumerate(names)}
-    return pd.DataFrame(columns, index=index)
+def text_frames(
+    rows: Iterable[tuple[int, Sequence[str]]], names: list[str], size: int
+) -> Iterator[pd.DataFrame]:
+    """Frames of compact text columns, from numbered rows that have a cell for each name."""
+    rows = iter(rows)
+    while True:
+        # Keeping a list per row would have the garbage collector scan them again and again.
+        index: list[int] = []
+        flat: list[str] = []
+        for number, cells in islice(rows, size):
+            index.append(number)
+            flat += cells
+        if not index:
+            return
+        text = pa.array(flat, pa.large_string())
+        columns = [pd.arrays.ArrowStringArray(text[j :: len(names)]) for j in range(len(names))]
+        yield pd.DataFrame(dict(zip(names, columns, strict=True)), index=index)
 
 
 def object_frame(rows: Sequence[Sequence[Any]], names: list[str], index: list[int]) -> pd.DataFrame:

@@ -4,12 +4,13 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
 
 import pandas as pd
 
-from coensemble.files._base import Edits, TableFile, batches, column_names, text_frame
+from coensemble.files._base import Edits, TableFile, column_names, text_frames
 from coensemble.files._header import SEARCHED_ROWS, find_header, mark_data, n_filled
 from coensemble.files._source import Source, write_lines
 from coensemble.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, check_limit
@@ -52,27 +53,39 @@ class DelimitedFile(TableFile):
 
     def _records(self) -> Iterator[tuple[tuple[int, str], list[str]]]:
         """Each record's row number, its text as it stands in the file, and its cells."""
-        consumed: list[str] = []
+        lines, delimiter, n_lines = self.source.lines(), self.delimiter, 0
+        for number, line in enumerate(lines, start=1):
+            n_lines += 1
+            if '"' not in line and len(line) <= MAX_CELL_CHARACTERS:
+                yield (number, line), line.rstrip("\r\n").split(delimiter)
+            else:
+                consumed, cells = self._parse(line, lines, n_lines)
+                n_lines += len(consumed) - 1
+                yield (number, "".join(consumed)), cells
+
+    def _parse(
+        self, line: str, following: Iterator[str], place: int
+    ) -> tuple[list[str], list[str]]:
+        """The lines and the cells of a record with quotes, which may go on in the next lines."""
+        consumed = [line]
 
         def lines() -> Iterator[str]:
-            for line in self.source.lines():
-                consumed.append(line)
-                yield line
+            yield line
+            for each in following:
+                consumed.append(each)
+                yield each
 
-        reader = _reader(lines(), self.delimiter)
         try:
-            for number, cells in enumerate(reader, start=1):
-                if len(consumed) > 1 or (cells and cells[-1].endswith(("\n", "\r"))):
-                    # A quote that is never closed would swallow the rows after it unnoticed.
-                    next(_reader(consumed, self.delimiter, strict=True))
-                yield (number, "".join(consumed)), cells
-                consumed.clear()
+            cells = next(_reader(lines(), self.delimiter))
+            if len(consumed) > 1 or cells[-1].endswith(("\n", "\r")):
+                # A quote that is never closed would swallow the rows after it unnoticed.
+                next(_reader(consumed, self.delimiter, strict=True))
         except csv.Error as error:
             cause = "has a quote that is not closed"
             if "limit" in str(error):
                 cause += f", or a cell of more than {MAX_CELL_CHARACTERS:,} characters"
-            line = reader.line_num - len(consumed) + 1
-            raise ValueError(f"Line {line:,} of {self.source.name} {cause}.") from error
+            raise ValueError(f"Line {place:,} of {self.source.name} {cause}.") from error
+        return consumed, cells
 
     def _data_rows(self) -> Iterator[tuple[int, Sequence[str]]]:
         width = len(self.names)
@@ -90,8 +103,7 @@ class DelimitedFile(TableFile):
             yield number, cells
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        for batch in batches(self._data_rows(), self.chunk_rows):
-            yield text_frame([row for _, row in batch], self.names, [n for n, _ in batch])
+        return text_frames(self._data_rows(), self.names, self.chunk_rows)
 
     def write(self, out: IO[bytes], edits: Edits) -> None:
         write_lines(out, self._edited_records(edits), self.source.encoding)
@@ -100,18 +112,15 @@ class DelimitedFile(TableFile):
         delimiter, width = self.delimiter, len(self.names)
         d = re.escape(delimiter)
         cell = rf'(?: *"(?:[^"]|"")*+")?+[^{d}]*+'
-        all_cells = re.compile(rf"(?:{cell}{d}){{{width - 1}}}{cell}")
+        cells_as_typed = re.compile(rf"({cell}){d}").findall
         columns = list(edits.columns)
         added = [i for i, name in enumerate(columns) if name not in self.names]
-        changed = [
-            (i, re.compile(rf"(?:{cell}{d}){{{self.names.index(name)}}}({cell})"))
-            for i, name in enumerate(columns)
-            if name in self.names
-        ]
+        changed = [(i, self.names.index(n)) for i, n in enumerate(columns) if n in self.names]
         records = self._records()
         *titles, header = (text for (_, text), _ in islice(records, self._header_row))
         body = header.rstrip("\r\n")
-        spell = _Speller(delimiter, body.endswith('"'), self._uses_decimal_comma())
+        speller = _Speller(delimiter, body.endswith('"'), self._uses_decimal_comma())
+        spell = lru_cache(20_000, typed=True)(speller)
         yield from titles
         yield delimiter.join([body, *(spell(columns[i]) for i in added)]) + header[len(body) :]
         for (_, text), cells, is_data in mark_data(records, self._header):
@@ -120,16 +129,14 @@ class DelimitedFile(TableFile):
                 continue
             values = edits.next_row()
             body = text.rstrip("\r\n")
-            ending = text[len(body) :]
-            if len(cells) < width:
-                body += delimiter * (width - len(cells))
-            elif len(cells) > width:
-                body = body[: _span(all_cells, body, 0)[1]]
-            for i, pattern in changed:
+            typed = cells_as_typed(body + delimiter) if '"' in body else cells
+            typed = [*typed[:width], *[""] * (width - len(typed))]
+            for i, place in changed:
                 if values[i] is not None:
-                    start, end = _span(pattern, body, 1)
-                    body = body[:start] + spell(values[i]) + body[end:]
-            yield delimiter.join([body, *(spell(values[i]) for i in added)]) + ending
+                    typed[place] = spell(values[i])
+            for i in added:
+                typed.append(spell(values[i]))
+            yield delimiter.join(typed) + text[len(body) :]
 
     def _uses_decimal_comma(self) -> bool:
         """Whether a spreadsheet that opens this file expects new numbers to have a comma."""
@@ -139,12 +146,6 @@ class DelimitedFile(TableFile):
             for mark in (",", r"\.")
         )
         return commas > points
-
-
-def _span(pattern: re.Pattern[str], text: str, group: int) -> tuple[int, int]:
-    match = pattern.match(text)
-    assert match is not None
-    return match.span(group)
 
 
 class _Speller:

@@ -1,6 +1,9 @@
 """Finding the header among title rows, and the data among empty rows and footers."""
 
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 from coensemble._spelling import name_key
@@ -10,6 +13,8 @@ T = TypeVar("T")
 #: The header is looked for in this many rows.
 SEARCHED_ROWS = 100
 _MAX_FOOTER_ROWS = 20
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
+_UNIT = re.compile(r"\(\D{1,20}\d?\)|\[\D{1,20}\d?\]|[kmcµ]?[gmls]|°[CF]|[-%$€£]|USD|EUR|GBP")
 
 
 def is_blank(cell: Any) -> bool:
@@ -31,29 +36,54 @@ def find_header(rows: Sequence[Sequence[Any]], wanted: Iterable[str]) -> tuple[i
     return next((i for i, width in widths.items() if 2 * width > widest), 0), best
 
 
+def _is_units(row: Sequence[Any]) -> bool:
+    return all(is_blank(cell) or _UNIT.fullmatch(str(cell).strip()) for cell in row)
+
+
+def _is_note(row: Sequence[Any], first: int, *, after_gap: bool) -> bool:
+    """Whether a row is a total or a remark, provided that no data follows it."""
+    text = str(row[first]).strip() if len(row) > first else ""
+    if _TOTAL.fullmatch(text):
+        return all(
+            is_blank(cell) or not re.search(r"[^\W\d]", str(cell)) for cell in row[first + 1 :]
+        )
+    return (after_gap or text.startswith(("#", "```"))) and n_filled(row[first + 1 :]) == 0
+
+
 def mark_data(
     rows: Iterable[tuple[T, Sequence[Any]]], header: Sequence[Any]
 ) -> Iterator[tuple[T, Sequence[Any], bool]]:
     """Say of each row below the header whether it is data.
 
-    Not data are empty rows, repeats of the header, and notes at the very end: rows with only
-    a first cell, set off from a table of several columns by an empty row.
+    Not data are empty rows, repeats of the header, a row of units right below it, and at the very
+    end totals and remarks: rows with only a first cell, set off from a table of several columns.
     """
-    header = list(header)
+    names = [str(cell).strip() for cell in header]
     first = next((i for i, cell in enumerate(header) if not is_blank(cell)), 0)
-    held: list[tuple[T, Sequence[Any]]] = []
-    may_have_notes = n_filled(header) > 2
-    for item, row in rows:
-        if not held and len(row) > first and not is_blank(row[first]):
-            yield item, row, row[first] != header[first] or list(row) != header
-            continue
-        width = n_filled(row)
-        if width == 0 or (held and may_have_notes and n_filled(row[first + 1 :]) == 0):
-            held.append((item, row))
-            if len(held) <= _MAX_FOOTER_ROWS:
-                continue
+    is_wide = n_filled(header) > 2
+
+    def is_data(row: Sequence[Any]) -> bool:
+        start = str(row[first]).strip() if len(row) > first and row[first] is not None else ""
+        if start:
+            return start != names[first] or [str(cell).strip() for cell in row] != names
+        return n_filled(row) > 0
+
+    rows = iter(rows)
+    for item, row in islice(rows, 1):
+        yield item, row, is_data(row) and not _is_units(row)
+    # Only the end of the file tells whether these rows are its last.
+    tail: deque[tuple[T, Sequence[Any]]] = deque()
+    for entry in rows:
+        tail.append(entry)
+        if len(tail) > _MAX_FOOTER_ROWS:
+            item, row = tail.popleft()
+            yield item, row, is_data(row)
+    end, after_gap = len(tail), False
+    for position, (_, row) in enumerate(tail):
+        if n_filled(row) == 0:
+            after_gap = is_wide
+        elif _is_note(row, first, after_gap=after_gap):
+            end = min(end, position)
         else:
-            held.append((item, row))
-        yield from ((i, r, n_filled(r) > 0 and list(r) != header) for i, r in held)
-        held = []
-    yield from ((i, r, False) for i, r in held)
+            end, after_gap = len(tail), False
+    yield from ((item, row, i < end and is_data(row)) for i, (item, row) in enumerate(tail))

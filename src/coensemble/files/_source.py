@@ -41,9 +41,12 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         # Only a part that is not plain ASCII can tell the encodings apart.
-        sample = next((b for b in self.blocks() if not b.isascii() or b"\0" in b), b"")
-        candidates = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-        match = from_bytes(sample, cp_isolation=candidates, threshold=100).best()
+        sample = next((b for b in self.blocks() if not b.isascii() or b"\0" in b[:8]), b"")
+        is_wide = b"\0" in sample[:8] or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
+        choices = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
+        matches = from_bytes(sample, cp_isolation=choices, threshold=100)
+        # Bytes are hardly ever valid UTF-8 by chance, however odd the text looks.
+        match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
         if match is None:
             raise ValueError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
         return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
@@ -52,7 +55,8 @@ class Source:
         """The lines, each with the ending that it has in the file."""
         with io.TextIOWrapper(self.open(), self.encoding, newline="") as text:
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
-                check_limit(len(line), MAX_LINE_CHARACTERS, "characters on one line")
+                if len(line) > MAX_LINE_CHARACTERS:
+                    check_limit(len(line), MAX_LINE_CHARACTERS, "characters on one line")
                 yield line
 
     def count_lines(self, limit: int) -> int:

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils import check_scalar
 
 from coensemble._cloning import draw_seed, make_rng
-from coensemble._linalg import at_most, by_blocks
+from coensemble._linalg import at_most, blocks
 from coensemble._typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.forms import Chain, Kernel, Log, Softmax
@@ -26,13 +26,17 @@ class SmoothBasis:
         self.centers = nodes[at_most(nodes.shape[0], n_centers, seed)]
         self.gamma = kernel_gamma(nodes, width)
         self.whitening = whitening(self.centers, "gaussian", self.gamma)
-        self.features = by_blocks(
-            lambda rows: gram(rows, self.centers, "gaussian", self.gamma) @ self.whitening,
-            nodes,
-            self.centers.shape[0],
+        n_nodes, n_features = nodes.shape[0], self.centers.shape[0]
+        self.features = np.empty((n_nodes, n_features), dtype=np.float32)
+        for rows in blocks(n_nodes, n_features):
+            similarities = gram(nodes[rows], self.centers, "gaussian", self.gamma)
+            self.features[rows] = similarities @ self.whitening
+        laplacian = sparse.csr_array(sparse.diags_array(graph.degrees) - graph.weights, dtype="f4")
+        roughness = sum(
+            self.features[rows].T.astype(np.float64) @ (laplacian[rows] @ self.features)
+            for rows in blocks(n_nodes, n_features)
         )
-        laplacian = sparse.diags_array(graph.degrees) - graph.weights
-        self.roughness = self.features.T @ (laplacian @ self.features) / graph.degrees.sum()
+        self.roughness = (roughness + np.transpose(roughness)) / (2 * graph.degrees.sum())
 
     def fit(self, mass: Array, *, ridge: float, smoothness: float) -> Kernel:
         """The least-squares model for the label `mass` on each node."""

@@ -85,9 +85,9 @@ class SemiSupervisedKFold(BaseCrossValidator):
     --------
     >>> y = ["a", "a", None, None, "b", "b"]
     >>> for train, test in SemiSupervisedKFold(2).split(range(6), y):
-    ...     print(train, test)
-    [1 2 3 4] [0 5]
-    [0 2 3 5] [1 4]
+    ...     print([y[i] for i in train], [y[i] for i in test])
+    ['a', None, None, 'b'] ['a', 'b']
+    ['a', None, None, 'b'] ['a', 'b']
     """
 
     # Asks for groups where scikit-learn's metadata routing is switched on.

@@ -22,7 +22,8 @@ _GAPS = pa.array(
     ]
 )
 _TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
-_DECORATION = "[\\s\u00a0\u202f\u2009'\u2019$€£¥₹%<>≤≥~]|^=|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$"
+_DECORATION = "[\\s'\u2019$€£¥₹%<>≤≥~]|^=|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$"
+_UNIT = r"(?P<digit>\d) ?(?P<unit>[A-Za-zμ°/]{1,6})$"
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
 _DAY_AND_MONTH = r"^(\d{1,2})([-/.])(\d{1,2})[-/.](\d{4}|\d{2})\b"
@@ -49,7 +50,10 @@ def _arrow_text(cells: pd.Series) -> pa.Array:
 
 def read_text(cells: pd.Series) -> pa.Array:
     """The cells as trimmed text, with nulls for the gaps."""
-    text = pc.utf8_trim_whitespace(_arrow_text(cells))
+    text = _arrow_text(cells)
+    if not pc.all(pc.ascii_is_printable(text), min_count=0).as_py():
+        text = _replace(pc.utf8_normalize(text, "NFKC"), "[\\x00\u200b\ufeff]", "")
+    text = pc.utf8_trim_whitespace(text)
     return pc.if_else(pc.is_in(pc.utf8_lower(text), _GAPS), None, text)
 
 
@@ -62,9 +66,14 @@ def _replace(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
 
 
 def _undecorate(text: pa.Array) -> pa.Array:
-    """Drop currency, per cent, spaces and `<`, and move an accountant's minus to the front."""
+    """Drop currency, units, spaces and `<`, and move an accountant's minus to the front."""
     text = _replace(_replace(text, _DECORATION, ""), "\u2212", "-")
-    return _replace(text, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+    return _replace(_replace(text, _UNIT, r"\1"), r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+
+
+def count_units(text: pa.Array) -> int:
+    """How many different units, such as kg, the cells end in."""
+    return len(pc.unique(pc.extract_regex(text, _UNIT).drop_null().field("unit")))
 
 
 def _grouped(mark: str) -> str:

@@ -87,7 +87,7 @@ def _is_numbers(cells: pd.Series) -> bool:
         return True
     text = _cells.read_text(cells)
     # Leading zeros and more digits than a number can hold mean codes.
-    if _cells.share_matching(text, r"^0\d+$|^\d{17,}$") > 0.02:
+    if _cells.share_matching(text, r"^0\d+$|^\d{17,}$") > 0.02 or _cells.count_units(text) > 1:
         return False
     is_digits = pc.match_substring_regex(text, r"\d").fill_null(False).to_numpy(False)
     strays = len(text) - text.null_count - np.isfinite(_cells.read_numbers(cells)[is_digits]).sum()

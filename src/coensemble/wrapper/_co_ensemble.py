@@ -10,7 +10,7 @@ from coensemble._linalg import one_hot
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.wrapper._defaults import diverse_learners
-from coensemble.wrapper._loop import Proposal, PseudoLabelLoop, check_has_probabilities
+from coensemble.wrapper._loop import Proposal, PseudoLabelLoop, probabilities
 
 
 class CoEnsembleClassifier(PseudoLabelLoop):
@@ -102,14 +102,11 @@ class CoEnsembleClassifier(PseudoLabelLoop):
             learners = diverse_learners(data.X.shape[1], center=not sparse.issparse(data.X))
         if len(learners) < 2:
             raise ValueError(f"estimators needs at least two members; got {len(learners)}.")
-        if self.voting == "soft":
-            for learner in learners:
-                check_has_probabilities(learner)
         self.estimators_ = self._train(data, learners, self.n_jobs)
 
     def _vote(self, member: Any, X: Table) -> Array:
         if self.voting == "soft":
-            return member.predict_proba(X)
+            return probabilities(member, X)
         return one_hot(np.searchsorted(self.classes_, member.predict(X)), len(self.classes_))
 
     def _propose(self, members: list[Any], X_unlabeled: Table) -> list[Proposal]:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 
 def linear_learner(*, center: bool) -> Any:
-    return make_pipeline(StandardScaler(with_mean=center), LogisticRegression(max_iter=1000))
+    return make_pipeline(StandardScaler(with_mean=center), LogisticRegression(C=10, max_iter=1000))
 
 
 def diverse_learners(n_features: int, *, center: bool) -> list[Any]:

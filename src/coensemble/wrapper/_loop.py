@@ -57,7 +57,7 @@ class PseudoLabelLoop(SemiSupervisedClassifier):
         learners = [seeded_clone(learner, rng) for learner in learners]
         X_unlabeled = take(data.X, data.unlabeled)
         pseudo = np.full((len(learners), len(data.unlabeled)), NO_LABEL)
-        adopted = []
+        adopted: list[Array] = []
         self.termination_condition_ = "n_iter"
         with Parallel(n_jobs, prefer="threads") as parallel:
             fit = delayed(_fit_member)
@@ -117,9 +117,11 @@ def _fit_member(learner: Any, data: TrainingSet, pseudo: Array) -> Any:
     return fit_clone(learner, take(data.X, rows), y, weight)
 
 
-def check_has_probabilities(learner: Any) -> None:
-    if not hasattr(learner, "predict_proba"):
+def probabilities(member: Any, X: Table) -> Array:
+    # A stack only shows whether it has this method once it is fitted.
+    if not hasattr(member, "predict_proba"):
         raise ValueError(
-            f"{learner!r} has no predict_proba, which this method needs. "
+            f"{member!r} has no predict_proba, which this method needs. "
             "Wrap it in sklearn.calibration.CalibratedClassifierCV."
         )
+    return member.predict_proba(X)

@@ -11,7 +11,7 @@ from coensemble._checks import check_option
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.wrapper._defaults import linear_learner
-from coensemble.wrapper._loop import NO_LABEL, Proposal, PseudoLabelLoop, check_has_probabilities
+from coensemble.wrapper._loop import NO_LABEL, Proposal, PseudoLabelLoop, probabilities
 
 
 class SelfTrainingClassifier(PseudoLabelLoop):
@@ -97,11 +97,10 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.selection, "selection", ["confidence", "mahalanobis"])
         learners = self._given_learners() or [linear_learner(center=not sparse.issparse(data.X))]
-        check_has_probabilities(learners[0])
         [self.estimator_] = self._train(data, learners, n_jobs=1)
 
     def _propose(self, members: list[Any], X_unlabeled: Table) -> list[Proposal]:
-        proba = members[0].predict_proba(X_unlabeled)
+        proba = probabilities(members[0], X_unlabeled)
         return [Proposal(proba.argmax(axis=1), proba.max(axis=1))]
 
     def _choose(self, data: TrainingSet, proposal: Proposal, open_rows: Array, own: Array) -> Array:
@@ -121,7 +120,7 @@ class SelfTrainingClassifier(PseudoLabelLoop):
         return np.concatenate([ranked[labels == k][: int(n)] for k, n in enumerate(quotas)])
 
     def _predict_proba(self, X: Table) -> Array:
-        return self.estimator_.predict_proba(X)
+        return probabilities(self.estimator_, X)
 
 
 def _class_distances(data: TrainingSet, pseudo: Array) -> Array:
