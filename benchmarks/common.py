@@ -1,0 +1,107 @@
+"""Data, resumable results and comparisons, shared by the benchmarks."""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+import pandas as pd
+from scipy.stats import wilcoxon
+from sklearn.datasets import fetch_openml
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def make_parser(description, *, seeds=(0, 1, 2), suites=("multiclass", "binary")):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="folder with manifest.csv and classification/")
+    parser.add_argument("--openml", type=int, nargs="+", default=[], help="OpenML data set ids")
+    parser.add_argument("--suites", nargs="+", default=list(suites))
+    parser.add_argument("--tables", nargs="+", help="only these tables")
+    parser.add_argument("--seeds", type=int, nargs="+", default=list(seeds))
+    parser.add_argument("--results", type=Path, default=RESULTS, help="delete it to start afresh")
+    return parser
+
+
+def table_names(args):
+    names = [f"openml-{number}" for number in args.openml]
+    if args.data is not None:
+        manifest = pd.read_csv(args.data / "manifest.csv")
+        names += args.tables or manifest.name[manifest.suite.isin(args.suites)].tolist()
+    if not names:
+        raise SystemExit("Give --data FOLDER or --openml IDS.")
+    return names
+
+
+def load_table(args, name):
+    if name.startswith("openml-"):
+        X, y = fetch_openml(data_id=int(name.removeprefix("openml-")), return_X_y=True)
+    else:
+        X = pd.read_parquet(args.data / "classification" / f"{name}.parquet")
+        y = X.pop("target")
+    return X, y.to_numpy(dtype=object)
+
+
+def as_numbers(X):
+    """For estimators that take numbers only: categories become their codes."""
+    coded = {c: X[c].cat.codes.where(X[c].notna()) for c in X.select_dtypes("category")}
+    return X.assign(**coded).to_numpy(dtype="float32")
+
+
+class Results:
+    """Measurements in a JSON Lines file. One that is already there is not made again."""
+
+    def __init__(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.path, self.asked = path, []
+        lines = path.read_text().splitlines() if path.exists() else []
+        # A line that an interruption cut short does not parse, and is measured again.
+        self.known = {}
+        for line in lines:
+            try:
+                key, values = json.loads(line)
+            except ValueError:
+                continue
+            self.known[json.dumps(key)] = values
+
+    def measure(self, function, **key):
+        if json.dumps(key) not in self.known:
+            self.known[json.dumps(key)] = values = function(**key)
+            with self.path.open("a") as file:
+                file.write("\n" + json.dumps([key, values]))
+        self.asked.append(key | self.known[json.dumps(key)])
+
+    def frame(self):
+        return pd.DataFrame(self.asked)
+
+
+def compare(ours, theirs):
+    """The mean relative change in error over tables, wins, ties and losses, and Wilcoxon's p.
+
+    Both are errors by table and seed; `theirs` may be by table alone. Only shared seeds count.
+    """
+    if theirs.index.nlevels == 1:
+        ours = ours.groupby("table").mean()
+    both = pd.concat({"ours": ours, "theirs": theirs}, axis=1).dropna().groupby("table").mean()
+    gap = both.ours - both.theirs
+    ratios = (both.ours / both.theirs)[both.theirs > 0]
+    return {
+        "change": f"{ratios.mean() - 1:+.1%}",
+        "win/tie/loss": f"{(gap < 0).sum()}/{(gap == 0).sum()}/{(gap > 0).sum()}",
+        "p": f"{wilcoxon(gap).pvalue if gap.any() else 1:.2g}",
+        "worst (points)": f"{100 * gap.max():+.2f}",
+    }
+
+
+def best_time(function, repeats=3):
+    """The shortest of a few runs, and the last result. A slow function runs once."""
+    times = []
+    while len(times) < repeats and sum(times) < 2:
+        start = time.perf_counter()
+        result = function()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def show(title, table):
+    print(f"\n{title}\n{table.to_string()}")

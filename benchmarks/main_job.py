@@ -1,0 +1,147 @@
+"""The main job's error, time and honesty, by the protocol of van Engelen's thesis (§3.4.1)."""
+
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import Results, compare, load_table, make_parser, show, table_names
+from coensemble import AutoCoEnsembleClassifier
+from coensemble.model_selection import hide_labels
+
+MAX_ERRORS = (0.01, 0.05, 0.1)
+
+
+def measure(args, setting, table, seed, supervised):
+    X, truth = load_table(args, table)
+    y = hide_labels(truth, per_class=5 if setting == "few" else None, random_state=seed)
+    order = np.random.default_rng(seed).permutation(len(y))
+    hidden = order[pd.isna(y[order])]
+    new = hidden[len(hidden) - len(hidden) // 5 :]
+    kept = np.setdiff1d(np.arange(len(y)), new if setting == "new" else [])
+    start = time.perf_counter()
+    model = AutoCoEnsembleClassifier(use_unlabeled=not supervised).fit(X.iloc[kept], y[kept])
+    result = {"seconds": time.perf_counter() - start, "cut_short": model.summary_["cut_short"]}
+    if setting == "new":
+        covered = model.predict_sets(X.iloc[new]) & (model.classes_ == truth[new, None])
+        error = np.mean(model.predict(X.iloc[new]) != truth[new])
+        return result | {"error": error, "set_coverage": covered.any(axis=1).mean()}
+    right = model.transduction_ == truth
+    # A supervised model never sees the unlabeled rows, so this serves the "new" setting too.
+    result |= {"error": 1 - right[hidden].mean(), "error_on_new": 1 - right[new].mean()}
+    return result | honesty(model, truth, hidden)
+
+
+def honesty(model, truth, hidden):
+    """What the model claimed, beside what the hidden labels show."""
+    summary = model.summary_
+    right = (model.transduction_ == truth)[hidden]
+    confidence = model.label_distributions_[hidden].max(axis=1)
+    bins = np.array_split(np.argsort(confidence, kind="stable"), 10)
+    shares = [(np.mean(truth == each["name"]), each) for each in summary["classes"]]
+    result = {
+        "estimate": summary["accuracy"]["estimate"],
+        "interval": summary["accuracy"]["interval"],
+        "gain_interval": summary["gain"]["interval"],
+        "ece": np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in bins]),
+        "shares_held": np.mean(
+            [c["share_interval"][0] <= s <= c["share_interval"][1] for s, c in shares]
+        ),
+        "suspects": len(summary["warnings"]["suspect_labels"]) / summary["rows"]["labeled"],
+        "unfamiliar": summary["warnings"]["unfamiliar_share"],
+        "skewed": summary["warnings"]["skewed_sample"],
+    }
+    for limit in MAX_ERRORS:
+        filled = confidence >= model.confidence_threshold(limit)
+        result[f"error_at_{limit}"] = 1 - right[filled].mean() if filled.any() else None
+    return result
+
+
+def errors(runs, setting, supervised, column="error"):
+    chosen = runs[(runs.setting == setting) & (runs.supervised == supervised)]
+    return chosen.set_index(["table", "seed"])[column]
+
+
+def comparisons(args, runs):
+    ours, supervised = errors(runs, "10%", False), errors(runs, "10%", True)
+    pairs = {"supervised": (ours, supervised)}
+    if args.data is not None:
+        thesis = pd.read_csv(args.data / "thesis_coensembling.csv").rename(
+            columns={"name": "table"}
+        )
+        pairs["the thesis"] = ours, thesis.set_index("table").coens_10
+        peers = pd.read_csv(args.data / "peers.csv").rename(columns={"name": "table"})
+        for peer, rows in peers.groupby("peer"):
+            pairs[peer] = ours, rows.set_index(["table", "seed"]).error
+        pairs["autogluon, for supervised"] = supervised, pairs["autogluon"][1]
+    pairs["supervised, with few labels"] = errors(runs, "few", False), errors(runs, "few", True)
+    pairs["supervised, on new rows"] = (
+        errors(runs, "new", False),
+        errors(runs, "10%", True, "error_on_new"),
+    )
+    shared = {
+        name: (a, b)
+        for name, (a, b) in pairs.items()
+        if set(a.index.get_level_values(0)) & set(b.index.get_level_values(0))
+    }
+    return pd.DataFrame({name: compare(*pair) for name, pair in shared.items()}).T
+
+
+def holds(intervals, values):
+    return np.mean(
+        [low <= value <= high for (low, high), value in zip(intervals, values, strict=True)]
+    )
+
+
+def honesty_table(runs):
+    ours = runs[(runs.setting == "10%") & ~runs.supervised].set_index(["table", "seed"])
+    gain = (errors(runs, "10%", True) - ours.error).dropna()
+    ece = ours.ece.groupby("table").mean()
+    figures = {
+        "accuracy interval holds": holds(ours.interval, 1 - ours.error),
+        "accuracy bias": (ours.estimate - 1 + ours.error).mean(),
+        "gain interval holds": holds(ours.gain_interval[gain.index], gain),
+        "calibration error, median table": ece.median(),
+        "tables with calibration error under 0.08": (ece < 0.08).mean(),
+        "class share intervals hold": ours.shares_held.mean(),
+        "given labels called doubtful": ours.suspects.mean(),
+        "runs warned of unfamiliar rows": (ours.unfamiliar >= 0.02).mean(),
+        "runs warned of a skewed sample": ours.skewed.astype(float).mean(),
+    }
+    if "set_coverage" in runs:
+        figures["90% sets hold, on new rows"] = runs.set_coverage.mean()
+    for limit in MAX_ERRORS:
+        found = ours[f"error_at_{limit}"].dropna()
+        figures[f"max error {limit}: runs that fill rows"] = len(found) / len(ours)
+        figures[f"max error {limit}: median error"] = found.median()
+        figures[f"max error {limit}: runs within it"] = (found <= limit).mean()
+        figures[f"max error {limit}: runs within 1.5 times it"] = (found <= 1.5 * limit).mean()
+    return pd.Series(figures).round(4)
+
+
+def main():
+    parser = make_parser(__doc__)
+    parser.add_argument("--settings", nargs="+", default=["10%", "few", "new"])
+    args = parser.parse_args()
+    results, names = Results(args.results / "main_job.jsonl"), table_names(args)
+    is_binary = {name: len(set(load_table(args, name)[1])) == 2 for name in names}
+    for seed in args.seeds:
+        for setting in args.settings:
+            for table in (name for name in names if setting == "10%" or not is_binary[name]):
+                for supervised in [False] if setting == "new" else [False, True]:
+                    key = {"setting": setting, "table": table, "seed": seed}
+                    results.measure(partial(measure, args), **key, supervised=supervised)
+    runs = results.frame()
+    main_runs = runs[runs.setting == "10%"]
+    by_table = main_runs.pivot_table(["error", "seconds"], "table", "supervised")
+    show("Error and seconds at 10% labels, by whether the run is supervised", by_table.round(4))
+    for binary, suite in runs.groupby(runs.table.map(is_binary)):
+        show(f"{'Binary' if binary else 'Multiclass'} tables, against", comparisons(args, suite))
+    show("Seconds per table", by_table.seconds.describe().round(1))
+    print(f"Runs cut short by the time limit: {runs.cut_short.sum()} of {len(runs)}")
+    show("Claims against the hidden labels", honesty_table(runs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,17 @@
+import pytest
+from helpers import mixed_table
+from hypothesis import settings
+
+from coensemble import AutoCoEnsembleClassifier
+from coensemble.model_selection import hide_labels
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def fitted():
+    """A default search on a table with every kind of column: the model, the table, the truth."""
+    X, truth = mixed_table()
+    y = hide_labels(truth, 0.3, random_state=0)
+    return AutoCoEnsembleClassifier().fit(X, y), X, truth

@@ -1,0 +1,93 @@
+"""Small tables and classifiers that several test modules use."""
+
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
+
+from coensemble import AutoCoEnsembleClassifier, Candidate
+from coensemble.model_selection import hide_labels
+
+#: A search that has every kind of member but takes a fraction of a second.
+QUICK = [
+    Candidate("logistic"),
+    Candidate("kernel_ridge", width=0.5),
+    Candidate("forest", trees=10),
+    Candidate("spreading"),
+    Candidate("gaussians", taught="model"),
+]
+
+
+BASELINE = LogisticRegression()
+
+
+def quick_auto(**params):
+    return AutoCoEnsembleClassifier(**{"candidates": QUICK, "n_jobs": 1} | params)
+
+
+def clusters(names="ab", gap=None):
+    """Twenty rows per class, near 1, 11, 21 and so on; every fourth is labeled."""
+    X = np.concatenate([10 * k + np.arange(20) / 10 for k in range(len(names))])[:, None]
+    truth = np.repeat(np.array(list(names), dtype=object), 20)
+    y = truth.copy()
+    y[np.arange(len(y)) % 4 != 0] = gap
+    return X, y, truth
+
+
+def blobs(n_rows=300, keep=0.2, centers=3, spread=1.5, seed=0):
+    X, truth = make_blobs(n_rows, 4, centers=centers, cluster_std=spread, random_state=seed)
+    return X, hide_labels(truth, keep, random_state=seed), truth
+
+
+def mixed_table(n_rows=150, seed=0):
+    """A frame with every kind of column, and a label that several of them tell."""
+    rng = np.random.default_rng(seed)
+    kind = rng.integers(3, size=n_rows)
+    words = np.array([["red", "hot", "fire"], ["blue", "cold", "ice"], ["green", "mild", "leaf"]])
+    frame = pd.DataFrame(
+        {
+            "id": np.arange(n_rows) + 1000,
+            "size": np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(4 * kind).round(2)),
+            "colour": np.where(rng.random(n_rows) < 0.8, words[kind, 0], "grey"),
+            "fresh": rng.random(n_rows) < 0.5,
+            "seen": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(rng.integers(99, size=n_rows), "D"),
+            "note": [f"quite {rng.choice(words[k])} item {rng.integers(999)}" for k in kind],
+        }
+    )
+    return frame, np.array(["ember", "frost", "moss"], dtype=object)[kind]
+
+
+def command(*arguments, **options):
+    """Run the real command."""
+    options = {"capture_output": True, "text": True, "timeout": 300} | options
+    return subprocess.run([sys.executable, "-m", "coensemble", *map(str, arguments)], **options)
+
+
+class Misbehaving(ClassifierMixin, BaseEstimator):
+    def __init__(self, how="raise"):
+        self.how = how
+
+    def fit(self, X, y):
+        if self.how == "sleep":
+            time.sleep(600)
+        if self.how == "crash":
+            os._exit(1)
+        raise ArithmeticError("no luck")
+
+    def predict(self, X):
+        raise AssertionError("never fitted")
+
+
+class WeightChecker(LogisticRegression):
+    """Insists that each row's weight is 1 more than its first column."""
+
+    def fit(self, X, y, sample_weight=None):
+        np.testing.assert_allclose(sample_weight, 1 + np.asarray(X)[:, 0])
+        return super().fit(X, y, sample_weight)

@@ -1,0 +1,175 @@
+"""What every estimator promises."""
+
+import pickle
+import tempfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from helpers import QUICK, blobs, clusters
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import coensemble
+from coensemble.model_selection import SemiSupervisedKFold, labeled_scorer
+
+
+def small(cls):
+    estimator = cls()
+    cheaper = {"random_state": 0, "n_estimators": 20, "candidates": QUICK, "n_jobs": 1}
+    return estimator.set_params(**{k: v for k, v in cheaper.items() if k in estimator.get_params()})
+
+
+ESTIMATORS = [small(cls) for _, cls in coensemble.all_estimators()]
+
+
+def expected_failures(estimator):
+    failures = {"check_classifiers_classes": "A y of only -1 and 1 is refused as ambiguous."}
+    name = type(estimator).__name__
+    if name == "SelfTrainingClassifier":
+        return {}  # scikit-learn exempts its own class of this name, and so ours.
+    if "Forest" in name or name.startswith("Auto"):
+        reason = "Bootstrap samples and folds draw a weighted row whole, but repeats one by one."
+        failures["check_sample_weight_equivalence_on_dense_data"] = reason
+        failures["check_sample_weight_equivalence_on_sparse_data"] = reason
+    return failures
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture(params=ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def model(request):
+    return clone(request.param)
+
+
+@pytest.mark.parametrize(("name", "cls"), coensemble.all_estimators())
+def test_runs_with_no_arguments(name, cls):
+    X, y, truth = clusters("abc")
+    assert getattr(coensemble, name) is cls
+    assert_array_equal(cls().fit(X, y).transduction_, truth)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", "  ", -1, "-1", "?", "NA"])
+def test_gaps_are_never_a_class(model, gap):
+    X, y, truth = clusters(gap=gap)
+    model.fit(X, y)
+    assert model.classes_.tolist() == ["a", "b"]
+    assert_array_equal(model.transduction_, truth)
+    assert model.score(X, y) == 1
+
+
+def test_minus_one_is_a_class_beside_real_gaps(model):
+    X, y, truth = clusters([-1, 1], gap=np.nan)
+    assert_array_equal(model.fit(X, y.astype(float)).transduction_, truth)
+    with pytest.raises(ValueError, match="only -1 and 1, which is ambiguous"):
+        model.fit(X, truth.astype(int))
+
+
+@pytest.mark.parametrize(
+    ("names", "convert", "kind"),
+    [
+        ("ab", lambda y: pd.Series(y, dtype="string"), "O"),
+        ("ab", lambda y: pd.Series(pd.Categorical(y, ["unused", "b", "a"])), "O"),
+        ([1, 2], lambda y: pd.Series(y, dtype="Int64"), "i"),
+        ([False, True], lambda y: pd.Series(y, dtype="boolean"), "b"),
+        ([3, 7], lambda y: pl.Series(y.tolist()), "i"),
+        ([1, 2], list, "i"),
+    ],
+)
+def test_labels_keep_their_type(model, names, convert, kind):
+    X, y, truth = clusters(names)
+    model.fit(X, convert(y))
+    assert model.transduction_.tolist() == truth.tolist()
+    assert model.transduction_.dtype.kind == model.predict(X).dtype.kind == kind
+
+
+def test_spellings_of_a_label_are_one_class(model, caplog):
+    X, y, _ = clusters(["ham", "spam"])
+    y[[20, 24]] = "Spam", "spam "
+    model.fit(X, y)
+    assert model.classes_.tolist() == ["ham", "spam"]
+    assert model.transduction_[[20, 21, 24]].tolist() == ["Spam", "spam", "spam "]
+    assert "read as one class" in caplog.text
+
+
+def test_a_wrong_label_stays(model):
+    X, y, _ = clusters()
+    y[8] = "b"
+    assert model.fit(X, y).transduction_[8] == "b"
+    assert model.label_distributions_[8].tolist() == [0, 1]
+
+
+def test_cross_validation(model):
+    X, y, _ = clusters([0, 1])
+    assert cross_val_score(model, X, y, cv=SemiSupervisedKFold()).tolist() == [1] * 5
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), model),
+        {"standardscaler__with_std": [True]},
+        cv=SemiSupervisedKFold(2),
+        scoring=labeled_scorer("f1_macro"),
+    )
+    assert search.fit(X, y).best_score_ == 1
+
+
+def test_far_rows_get_low_confidence(model):
+    X, y, truth = clusters()
+    X, y = np.r_[X, 1000 + np.arange(10)[:, None] / 10], np.r_[y, [None] * 10]
+    model.fit(X, y)
+    assert_array_equal(model.transduction_[:40], truth)
+    far = np.r_[model.label_distributions_[40:], model.predict_proba([[1e6]])]
+    assert_allclose(far.sum(axis=1), 1)
+    assert far.max() < 0.6
+
+
+def test_duplicate_rows_do_no_harm(model):
+    X, y, truth = clusters()
+    copies = np.repeat(np.flatnonzero(pd.isna(y)), 15)
+    model.fit(np.r_[X, X[copies]], np.r_[y, y[copies]])
+    assert_array_equal(model.transduction_, np.r_[truth, truth[copies]])
+
+
+@pytest.mark.parametrize(
+    "labeled", [[0, 4, 8, 20, 24, 28, 44, 52], [0, 4, 20, 24, 48], [8, 28, 48]]
+)
+def test_rare_classes_are_kept(model, labeled):
+    X, _, truth = clusters("abc")
+    y = np.where(np.isin(np.arange(60), labeled), truth, None)
+    assert (model.fit(X, y).transduction_[40:] == "c").mean() >= 0.8
+
+
+def test_all_labels_none_or_one_class(model):
+    X, y, truth = clusters()
+    assert_array_equal(model.fit(X, truth).predict(X), truth)
+    with pytest.raises(ValueError, match="No row has a label"):
+        model.fit(X, [None] * 40)
+    with pytest.raises(ValueError, match="Only one class"):
+        model.fit(X, np.where(y == "a", y, None))
+
+
+def test_a_fit_leaves_no_trace(model, tmp_path, monkeypatch):
+    X, y, _ = blobs()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    if "random_state" in model.get_params():
+        model.set_params(random_state=None)
+    before = pickle.dumps((X, y, np.random.get_state()))  # noqa: NPY002
+    model.fit(X, y).predict(X)
+    assert pickle.dumps((X, y, np.random.get_state())) == before  # noqa: NPY002
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("n_jobs", [2, -1])
+def test_one_seed_gives_one_result(model, n_jobs):
+    X, y, _ = blobs(spread=4)
+    other = clone(model)
+    if "n_jobs" in model.get_params():
+        other.set_params(n_jobs=n_jobs)
+    assert_array_equal(model.fit(X, y).label_distributions_, other.fit(X, y).label_distributions_)
