@@ -107,6 +107,14 @@ def test_any_grouping_gives_the_same_numbers(cents, marks):
     assert_allclose(read_numbers(pd.Series(cells), column_of(cells).decimal), np.divide(cents, 100))
 
 
+@pytest.mark.parametrize("cells", [["950", "1.250", "1.100"], ["2", "1,250", "3,125"]])
+def test_an_ambiguous_decimal_mark_is_not_guessed(cells):
+    with pytest.raises(ValueError, match=r"1.250 could .* --decimal"):
+        column_of(cells)
+    assert column_of(cells, decimal=",").decimal == ","
+    assert column_of([cell.translate(str.maketrans(".,", ",.")) for cell in cells]).decimal == "."
+
+
 def test_other_columns_settle_the_decimal_mark():
     frame = pd.DataFrame({"weight": ["950", "1.250", "1.100"], "height": ["1,5", "2,25", "3"]})
     assert [column.decimal for column in decide_kinds(frame, np.arange(3))] == [",", ","]

@@ -101,13 +101,10 @@ def make_model(reading: Reading, learning: Learning) -> "AutoCoEnsembleClassifie
 
 def _check_target(data: Input, *, needs_gaps: bool) -> None:
     counts = pd.Series(data.y).value_counts()
-    if (
-        len(counts) > max(20, 0.5 * counts.sum())
-        and (counts == 1).mean() > 0.6
-        and (
-            len(counts) < counts.sum() or pd.to_numeric(counts.index, errors="coerce").notna().all()
-        )
-    ):
+    numbers = pd.to_numeric(counts.index.astype(str).str.replace(",", "."), errors="coerce")
+    # Classes may be numbered, but then they repeat, or are whole numbers close together.
+    is_scattered = (numbers % 1 != 0).any() or numbers.max() - numbers.min() > 5 * len(numbers)
+    if len(counts) > 20 and numbers.notna().all() and is_scattered and (counts == 1).mean() > 0.5:
         raise ValueError(
             f"The column {data.target!r} has {len(counts):,} different values in {counts.sum():,} "
             "labeled rows. It looks like a measurement or an identifier, and not like classes."

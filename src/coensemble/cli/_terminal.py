@@ -56,8 +56,8 @@ def column_lines(summary: dict[str, Any]) -> list[str]:
 def class_line(summary: dict[str, Any]) -> str:
     def share(each: dict[str, Any]) -> str:
         bounds = each["share_interval"]
-        interval = f" ({100 * bounds[0]:.0f}-{100 * bounds[1]:.0f})" if bounds else ""
-        return f"{str(each['name'])[:40]} {each['share']:.0%}{interval}"
+        interval = f" ({100 * bounds[0]:.0f}-{100 * bounds[1]:.0f}%)" if bounds else ""
+        return f"{str(each['name'])[:40]}: {each['share']:.0%}{interval}"
 
     classes = sorted(summary["classes"], key=lambda each: -each["share"])
     return f"{len(classes):,} classes, by share of the table: {listing(map(share, classes), 10)}"

@@ -1,7 +1,8 @@
 """From a table as it is to numbers: the kind of each column, and its features."""
 
+from coensemble.tables._conventions import Column, Conventions
 from coensemble.tables._encoder import Categories, Encoder, Quantities, as_frame, fit_encoder
-from coensemble.tables._kinds import FEW_LEVELS, KINDS, Column, Conventions, decide_kinds
+from coensemble.tables._kinds import FEW_LEVELS, KINDS, decide_kinds
 from coensemble.tables._roles import read_groups, read_times
 from coensemble.tables._words import Words
 

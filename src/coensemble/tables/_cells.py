@@ -81,8 +81,8 @@ def _grouped(mark: str) -> str:
     return rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d\d)*([{mark}]\d{{3}})+"
 
 
-def decimal_votes(text: pa.Array) -> dict[str, float]:
-    """The share of the cells that are numbers with one decimal mark but not with the other."""
+def decimal_mark(text: pa.Array) -> tuple[str | None, str | None]:
+    """The decimal mark, if cells like 1,5 show it; or else a cell that is in doubt."""
     text = _undecorate(text)
     valid = {
         mark: pc.match_substring_regex(
@@ -90,7 +90,18 @@ def decimal_votes(text: pa.Array) -> dict[str, float]:
         )
         for mark, other in (".,", ",.")
     }
-    return {m: pc.mean(pc.and_not(valid[m], valid[o])).as_py() or 0.0 for m, o in (".,", ",.")}
+    votes = {m: pc.sum(pc.and_not(valid[m], valid[o])).as_py() or 0 for m, o in (".,", ",.")}
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__), None
+    whole, dotted, with_comma = (
+        text.filter(pc.match_substring_regex(text, rf"^[+-]?\d+{ending}$")).to_pylist()
+        for ending in ("", r"\.\d{3}", r",\d{3}")
+    )
+    # Beside 950, 1.250 may well be over a thousand; beside 2, 1,250 may well not be.
+    largest = max((abs(float(cell)) for cell in whole), default=np.nan)
+    if dotted and largest >= max(100, *(abs(float(cell)) for cell in dotted)):
+        return None, dotted[0]
+    return None, with_comma[0] if with_comma and largest < 100 else None
 
 
 def read_numbers(cells: pd.Series, decimal: str = ".") -> Array:

@@ -15,7 +15,8 @@ from coensemble._typing import Array, Matrix, Table
 from coensemble.forms import Form, Plain, Scale
 from coensemble.limits import MAX_COLUMNS, check_limit
 from coensemble.tables import _cells
-from coensemble.tables._kinds import USED_KINDS, Column, Conventions, settle_spelling
+from coensemble.tables._conventions import Column, Conventions, settle_spelling
+from coensemble.tables._kinds import USED_KINDS
 from coensemble.tables._words import Words, fit_words
 
 MAX_LEVELS = 200

@@ -6,7 +6,7 @@ import pandas as pd
 from coensemble._spelling import fold
 from coensemble._typing import Array
 from coensemble.tables import _cells
-from coensemble.tables._kinds import Column, Conventions, settle_spelling
+from coensemble.tables._conventions import Column, Conventions, settle_spelling
 
 
 def read_groups(cells: pd.Series) -> Array:
