@@ -1,12 +1,20 @@
 import pytest
 from helpers import mixed_table
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from coensemble import AutoCoEnsembleClassifier
 from coensemble.model_selection import hide_labels
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """The tests run in parallel already, and spinning threads would starve each other."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

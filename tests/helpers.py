@@ -45,6 +45,12 @@ def blobs(n_rows=300, keep=0.2, centers=3, spread=1.5, seed=0):
     return X, hide_labels(truth, keep, random_state=seed), truth
 
 
+def two_views():
+    """Two classes, and twenty columns that each tell a little and err independently."""
+    truth = np.arange(500) % 2
+    return np.random.default_rng(0).normal(size=(500, 20)) + 0.9 * truth[:, None], truth
+
+
 def mixed_table(n_rows=150, seed=0):
     """A frame with every kind of column, and a label that several of them tell."""
     rng = np.random.default_rng(seed)

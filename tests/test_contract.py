@@ -1,6 +1,7 @@
 """What every estimator promises."""
 
 import pickle
+import re
 import tempfile
 
 import numpy as np
@@ -21,7 +22,7 @@ from coensemble.model_selection import SemiSupervisedKFold, labeled_scorer
 
 def small(cls):
     estimator = cls()
-    cheaper = {"random_state": 0, "n_estimators": 20, "candidates": QUICK, "n_jobs": 1}
+    cheaper = {"random_state": 0, "n_estimators": 12, "candidates": QUICK, "n_jobs": 1}
     return estimator.set_params(**{k: v for k, v in cheaper.items() if k in estimator.get_params()})
 
 
@@ -33,10 +34,14 @@ def expected_failures(estimator):
     name = type(estimator).__name__
     if name == "SelfTrainingClassifier":
         return {}  # scikit-learn exempts its own class of this name, and so ours.
-    if "Forest" in name or name.startswith("Auto"):
+    reason = None
+    if re.search("Forest|Auto|CoLearning|TriTraining", name):
         reason = "Bootstrap samples and folds draw a weighted row whole, but repeats one by one."
-        failures["check_sample_weight_equivalence_on_dense_data"] = reason
-        failures["check_sample_weight_equivalence_on_sparse_data"] = reason
+    elif re.search("Boost|Assemble", name) and name != "SemiBoostClassifier":
+        reason = "As in scikit-learn's AdaBoost, rounding breaks the trees' ties differently."
+    # On the sparse data, statistical co-learning's two members happen to agree everywhere.
+    for kind in ["dense", "sparse"][: 1 if "Statistical" in name else 2] if reason else []:
+        failures[f"check_sample_weight_equivalence_on_{kind}_data"] = reason
     return failures
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from coensemble import AutoCoEnsembleClassifier
+from coensemble._statistics import wilson
 from coensemble.evidence import HeldOut, class_results, estimate_gain, pick_diverse
-from coensemble.evidence._estimates import wilson
 from coensemble.model_selection import hide_labels
 from coensemble.report import accuracy_sentence, warning_sentences
 
@@ -28,7 +28,9 @@ def overlapping():
 @given(st.integers(1, 500), st.floats(0, 1))
 def test_wilson_agrees_with_scipy(n, share):
     k = round(n * share)
-    assert wilson(k / n, n) == pytest.approx(binomtest(k, n).proportion_ci(0.9, "wilson"), abs=1e-4)
+    assert wilson(k / n, n, 1.645) == pytest.approx(
+        binomtest(k, n).proportion_ci(0.9, "wilson"), abs=1e-4
+    )
 
 
 def test_the_gain_counts_the_rows_that_changed():

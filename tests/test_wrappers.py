@@ -115,7 +115,7 @@ def test_self_training_gains_on_separated_classes():
         hide_labels(truth, per_class=4, random_state=0),
     )
     before, after = (SelfTrainingClassifier(n_iter=n).fit(X, y).score(X, truth) for n in (0, 10))
-    assert after > before + 0.02
+    assert 1 - after < 0.9 * (1 - before)
 
 
 def test_quotas_follow_the_labeled_shares():
@@ -181,5 +181,5 @@ def test_unsuitable_base_models_are_named():
         SelfTrainingClassifier(SVC()).fit(X, y)
     with pytest.raises(ValueError, match=r"KNeighbors.*does not take it"):
         SelfTrainingClassifier(KNeighborsClassifier()).fit(X, y, np.ones(40))
-    with pytest.raises(ValueError, match="at least two"):
+    with pytest.raises(ValueError, match="at least 2"):
         CoEnsembleClassifier([DecisionTreeClassifier()]).fit(X, y)

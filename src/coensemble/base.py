@@ -23,7 +23,7 @@ logger = logging.getLogger("coensemble")
 
 def take(X: Table, rows: Array) -> Table:
     """Some rows of an array, sparse matrix or frame, in the same kind of container."""
-    return _safe_indexing(X, rows)
+    return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
 
 
 @dataclass(frozen=True, eq=False)

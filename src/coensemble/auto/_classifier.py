@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from coensemble import modelfile, report
 from coensemble._checks import check_option
-from coensemble._cloning import draw_seed, make_rng
 from coensemble._linalg import at_most
+from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Seed, Table
 from coensemble.auto._assemble import assemble, with_assurance
 from coensemble.auto._candidate import Candidate

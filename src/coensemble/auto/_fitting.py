@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._cloning import fit_clone, make_rng, seeded_clone
 from coensemble._linalg import one_hot
+from coensemble._seeds import make_rng
 from coensemble._typing import Array, Table
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._problem import N_PARTS, Problem, View
@@ -15,6 +15,7 @@ from coensemble.auto._space import DISTANCES, LEARNERS
 from coensemble.base import take
 from coensemble.forms import Average, Chain, Form, Linear, Log
 from coensemble.learners import MAX_EXACT_ROWS, Labeled
+from coensemble.meta import fit_clone, seeded_clone
 
 #: The most unlabeled rows that a model labels for itself or is taught.
 MAX_PSEUDO_ROWS = 3000

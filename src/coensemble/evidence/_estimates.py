@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from coensemble._linalg import one_hot
+from coensemble._statistics import wilson
 from coensemble._typing import Array
 
 Z = 1.645
@@ -49,12 +50,6 @@ class HeldOut:
         return 1 / (max(repeats, 1) / len(values) + (1 / n_filled if n_filled else 0))
 
 
-def wilson(share: float, size: float) -> list[float]:
-    center = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
-    reach = Z * np.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
-    return [float(max(center - reach, 0)), float(min(center + reach, 1))]
-
-
 def estimate_accuracy(held: HeldOut, n_filled: int, unseen: float) -> dict[str, Any]:
     """The accuracy of the filled rows, and whether it beats always naming the commonest class.
 
@@ -64,7 +59,7 @@ def estimate_accuracy(held: HeldOut, n_filled: int, unseen: float) -> dict[str, 
         return {"verdict": "unknown", "estimate": None, "interval": None, "guessing": None}
     estimate = (1 - unseen) * held.correct.mean()
     guessing = (1 - unseen) * np.bincount(held.y).max() / len(held.y)
-    interval = wilson(estimate, held.effective_size(held.correct, n_filled) / _SHARED_TRAINING)
+    interval = wilson(estimate, held.effective_size(held.correct, n_filled) / _SHARED_TRAINING, Z)
     lead = held.correct - (held.y == np.bincount(held.y).argmax())
     # A search tries many models, so a lead has to be clearer than for a single one.
     is_better = lead.mean() > 2 * lead.std() / np.sqrt(held.effective_size(lead, 0))

@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 from sklearn.utils import Tags, check_scalar
 
 from coensemble._checks import check_option
-from coensemble._cloning import draw_seed, make_rng
+from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.trees import Grower, Tree, bootstrap, in_threads

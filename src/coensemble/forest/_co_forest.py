@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from math import ceil
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from coensemble._checks import check_option
+from coensemble._statistics import most_admissible, weighted_sample, worth
 from coensemble._typing import Array, Seed
 from coensemble.base import TrainingSet, logger
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
@@ -34,9 +34,8 @@ class _Offer:
     error: float
 
     def worth(self, n_labeled: int) -> float:
-        """Angluin and Laird's number of clean rows that the training set would equal."""
-        size = n_labeled + self.pseudo.weight.sum()
-        return size * max(1 - 2 * self.error * self.pseudo.weight.sum() / size, 0) ** 2
+        weight = self.pseudo.weight.sum()
+        return worth(n_labeled + weight, self.error * weight)
 
 
 class _Jury:
@@ -225,8 +224,8 @@ class CoForestClassifier(TreeClassifier):
         elif self.algorithm == "single-step":
             pseudo = jury.label(k, np.arange(n_unlabeled))
         elif error < last_error:
-            size = ceil(last_error * last_weight / error) - 1 if error else n_unlabeled
-            pseudo = jury.label(k, rng.choice(n_unlabeled, min(size, n_unlabeled), replace=False))
+            size = most_admissible(error, last_error, last_weight, n_unlabeled)
+            pseudo = jury.label(k, rng.choice(n_unlabeled, size, replace=False))
         else:
             return None
         offer = _Offer(pseudo, error)
@@ -260,5 +259,4 @@ def _balanced_sample(proba: Array, y: Array, rng: np.random.Generator) -> Array:
     pool = rng.choice(len(proba), min(len(proba), 5 * len(y)), replace=False)
     guesses = proba[pool].argmax(axis=1)
     chance = np.bincount(y)[guesses] / np.bincount(guesses)[guesses]
-    # The smallest of exponential draws over the chances are a weighted sample without repeats.
-    return pool[np.argsort(rng.exponential(size=len(pool)) / chance)[: len(y)]]
+    return pool[weighted_sample(chance, len(y), rng)]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from coensemble._checks import check_option
-from coensemble._cloning import draw_seed, make_rng
+from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Seed
 from coensemble.base import TrainingSet
 from coensemble.forest._base import TreeClassifier

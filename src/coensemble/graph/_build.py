@@ -23,6 +23,8 @@ class Graph:
         The node that stands for each row.
     weights : sparse array of shape (n_nodes, n_nodes)
         Symmetric edge weights, with an empty diagonal.
+    radii : ndarray of shape (n_nodes,)
+        Each node's distance to the farthest of its neighbours.
     n_neighbors, decay : int, float
         How the edges were chosen and weighted.
     """
@@ -30,6 +32,7 @@ class Graph:
     nodes: Matrix
     node_of_row: Array
     weights: sparse.csr_array
+    radii: Array
     n_neighbors: int
     decay: float
 
@@ -103,4 +106,5 @@ def neighbor_graph(X: Matrix, n_neighbors: int = 10, *, decay: float = 4.0) -> G
     weights = local_weights(squared, decay)[~is_self]
     sources = np.repeat(np.arange(n_nodes), index.shape[1] - 1)
     directed = sparse.csr_array((weights, (sources, index[~is_self])), shape=(n_nodes, n_nodes))
-    return Graph(nodes, node_of_row, (directed + directed.T) / 2, n_neighbors, decay)
+    radii = np.sqrt(squared[:, -1])
+    return Graph(nodes, node_of_row, (directed + directed.T) / 2, radii, n_neighbors, decay)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_scalar
 
-from coensemble._cloning import draw_seed, make_rng
 from coensemble._linalg import at_most, blocks
+from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.forms import Chain, Kernel, Log, Softmax

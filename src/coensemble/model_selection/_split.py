@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_scalar
 
-from coensemble._cloning import make_rng
 from coensemble._labels import as_column, read_labels
+from coensemble._seeds import make_rng
 from coensemble._typing import Array, Seed, Table
 
 

@@ -3,14 +3,15 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from coensemble._checks import check_option
-from coensemble._linalg import one_hot
+from coensemble._linalg import one_hot, total
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.wrapper._defaults import diverse_learners
-from coensemble.wrapper._loop import Proposal, PseudoLabelLoop, probabilities
+from coensemble.meta import probabilities
+from coensemble.wrapper._choosing import adopt_confident, check_limits
+from coensemble.wrapper._defaults import five_learners
+from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, check_members, vote
 
 
 class CoEnsembleClassifier(PseudoLabelLoop):
@@ -48,12 +49,8 @@ class CoEnsembleClassifier(PseudoLabelLoop):
     ----------
     estimators_ : list of classifiers
         The fitted members.
-    n_iter_ : int
-        Iterations that changed a member.
-    n_pseudo_labels_ : ndarray of shape (n_iter_, n_members)
-        Pseudo-labeled rows in each member's training set after each iteration.
-    termination_condition_ : {"n_iter", "no_change", "all_labeled", "none_adopted"}
-        Why the iterations stopped.
+    rounds_, n_iter_, termination_condition_
+        What happened; see `coensemble.wrapper`.
     classes_, transduction_, label_distributions_ : ndarray
         See `coensemble.base.SemiSupervisedClassifier`.
 
@@ -90,30 +87,26 @@ class CoEnsembleClassifier(PseudoLabelLoop):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _given_learners(self) -> list[Any] | None:
-        if self.estimators is None:
-            return None
-        return [each[1] if isinstance(each, tuple) else each for each in self.estimators]
-
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.voting, "voting", ["hard", "soft"])
+        check_limits(self.threshold, self.max_pl)
         learners = self._given_learners()
-        if learners is None:
-            learners = diverse_learners(data.X.shape[1], center=not sparse.issparse(data.X))
-        if len(learners) < 2:
-            raise ValueError(f"estimators needs at least two members; got {len(learners)}.")
-        self.estimators_ = self._train(data, learners, self.n_jobs)
+        learners = check_members(five_learners(data.X) if learners is None else learners, 2)
+        self._consults = ("proba" if self.voting == "soft" else "guesses",)
+        self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
 
-    def _vote(self, member: Any, X: Table) -> Array:
-        if self.voting == "soft":
-            return probabilities(member, X)
-        return one_hot(np.searchsorted(self.classes_, member.predict(X)), len(self.classes_))
-
-    def _propose(self, members: list[Any], X_unlabeled: Table) -> list[Proposal]:
-        votes = [self._vote(member, X_unlabeled) for member in members]
-        total = np.sum(votes, axis=0)
-        others = ((total - own) / (len(members) - 1) for own in votes)
-        return [Proposal(shares.argmax(axis=1), shares.max(axis=1)) for shares in others]
+    def _exchange(self, members: list[Member]) -> Exchange:
+        n_classes, soft = len(self.classes_), self.voting == "soft"
+        votes = [each.proba if soft else one_hot(each.guesses, n_classes) for each in members]
+        everyone = total(votes)
+        others = [(everyone - own) / (len(members) - 1) for own in votes]
+        return adopt_confident(
+            members, others, self.threshold, self.retain_pl, lambda _, rows, __: rows[: self.max_pl]
+        )
 
     def _predict_proba(self, X: Table) -> Array:
-        return np.mean([self._vote(member, X) for member in self.estimators_], axis=0)
+        soft = self.voting == "soft"
+        votes = [
+            probabilities(m, X) if soft else vote(m, X, self.classes_) for m in self.estimators_
+        ]
+        return np.mean(votes, axis=0)

@@ -1,127 +1,164 @@
-"""The loop of the wrapper methods: propose pseudo-labels, refit, repeat."""
+"""The loop of the wrapper methods: exchange pseudo-labels, refit, repeat."""
 
-from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags, check_scalar, get_tags
+from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
-from coensemble._cloning import fit_clone, make_rng, seeded_clone
+from coensemble._linalg import one_hot
+from coensemble._seeds import make_rng
+from coensemble._statistics import wilson
 from coensemble._typing import Array, Seed, Table
-from coensemble.base import SemiSupervisedClassifier, TrainingSet, logger, take
+from coensemble.base import TrainingSet, logger, take
+from coensemble.meta import MetaClassifier, fit_clone, probabilities, seeded_clone
+from coensemble.model_selection import labeled_folds
 
 NO_LABEL = -1
+_FOLDS = 5
+
+
+class Member:
+    """A learner fitted on labeled rows and its `pseudo` labels, one for each unlabeled row.
+
+    What it makes of the rows is worked out once, when first asked for.
+    """
+
+    def __init__(
+        self, learner: Any, rows: "Rows", pseudo: Array, labeled: Array | slice = slice(None)
+    ):
+        self.learner, self.rows, self.pseudo = learner, rows, pseudo
+        self.model = self._fit(labeled)
+
+    def _fit(self, labeled: Array | slice) -> Any:
+        data, adopted = self.rows.data, self.pseudo != NO_LABEL
+        rows = np.concatenate([data.labeled[labeled], data.unlabeled[adopted]])
+        y = data.classes[np.concatenate([data.y[labeled], self.pseudo[adopted]])]
+        weight = None if data.sample_weight is None else data.sample_weight[rows]
+        return fit_clone(self.learner, take(data.X, rows), y, weight)
+
+    @cached_property
+    def proba(self) -> Array:
+        """The probabilities of the unlabeled rows."""
+        return probabilities(self.model, self.rows.unlabeled)
+
+    @cached_property
+    def guesses(self) -> Array:
+        """The classes of the unlabeled rows."""
+        return guess(self.model, self.rows.unlabeled, self.rows.data.classes)
+
+    @cached_property
+    def held_out(self) -> Array:
+        """Out-of-fold probabilities, or votes, of the labeled rows; zeros where there are none."""
+        data = self.rows.data
+        proba = np.zeros((len(data.y), len(data.classes)))
+        for train, test in labeled_folds(data.y, _FOLDS, random_state=0):
+            model, X = self._fit(train), take(self.rows.labeled, test)
+            soft = hasattr(model, "predict_proba")
+            proba[test] = model.predict_proba(X) if soft else vote(model, X, data.classes)
+        return proba
+
+    def accuracy_interval(self, among: Array | bool = True) -> list[float]:
+        """The 95% interval of the out-of-fold accuracy on the labeled rows, or `among` them."""
+        scored = self.held_out.any(axis=1) & among
+        right = (self.held_out.argmax(axis=1) == self.rows.data.y)[scored]
+        return wilson(right.sum() / max(len(right), 1), len(right), 1.96)
 
 
 @dataclass(frozen=True, eq=False)
-class Proposal:
-    """A class and a confidence for each unlabeled row, addressed to one member."""
+class Rows:
+    """The training set, with its labeled and its unlabeled rows cut out once."""
 
-    labels: Array
-    confidence: Array
+    data: TrainingSet
+    labeled: Table
+    unlabeled: Table
 
 
-class PseudoLabelLoop(SemiSupervisedClassifier):
-    """Base class of methods whose members are refitted on the labels proposed to them.
+def guess(model: Any, X: Table, classes: Array) -> Array:
+    return np.searchsorted(classes, model.predict(X))
 
-    All proposals of an iteration come from the members as they stood at its start, so the order
-    of the members does not matter and they refit in parallel.
+
+def vote(model: Any, X: Table, classes: Array) -> Array:
+    return one_hot(guess(model, X, classes), len(classes))
+
+
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """Each member's pseudo-labels for the next round, and their estimated share of errors.
+
+    `obstacle` says what would have kept rows from being adopted.
     """
 
-    threshold: float
+    pseudo: list[Array]
+    obstacle: str
+    errors: list[float] | None = None
+
+
+class PseudoLabelLoop(MetaClassifier):
+    """Base class of methods whose members are refitted on the labels that they are given.
+
+    All labels of a round come from the members as they stood at its start, so the order of the
+    members does not matter and they refit in parallel.
+    """
+
     n_iter: int
-    max_pl: int | None
-    retain_pl: bool
+    n_jobs: int | None = None
     random_state: Seed
+    #: What the method will ask of each member, so that it can be worked out in parallel.
+    _consults: tuple[str, ...] = ()
 
-    @abstractmethod
-    def _given_learners(self) -> list[Any] | None:
-        """The user's classifiers, or None if the defaults are in use."""
-
-    @abstractmethod
-    def _propose(self, members: list[Any], X_unlabeled: Table) -> list[Proposal]: ...
-
-    def _choose(self, data: TrainingSet, proposal: Proposal, open_rows: Array, own: Array) -> Array:
-        """Which of the `open_rows`, all confident enough, a member with labels `own` adopts."""
-        return open_rows[np.argsort(-proposal.confidence[open_rows], kind="stable")[: self.max_pl]]
-
-    def _train(self, data: TrainingSet, learners: list[Any], n_jobs: int | None) -> list[Any]:
-        check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
+    def _train(
+        self,
+        data: TrainingSet,
+        learners: list[Any],
+        exchange: Callable[[list[Member]], Exchange],
+        first_rows: list[Any] | None = None,
+    ) -> list[Member]:
+        """Run the rounds. `first_rows` are the labeled rows that each member starts on."""
         check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
-        if self.max_pl is not None:
-            check_scalar(self.max_pl, "max_pl", Integral, min_val=1)
         rng = make_rng(self.random_state)
         learners = [seeded_clone(learner, rng) for learner in learners]
-        X_unlabeled = take(data.X, data.unlabeled)
-        pseudo = np.full((len(learners), len(data.unlabeled)), NO_LABEL)
-        adopted: list[Array] = []
-        self.termination_condition_ = "n_iter"
-        with Parallel(n_jobs, prefer="threads") as parallel:
-            fit = delayed(_fit_member)
-            members = parallel(fit(learner, data, pseudo[0]) for learner in learners)
-            for _ in range(self.n_iter):
-                before = pseudo
-                pseudo = pseudo.copy() if self.retain_pl else np.full_like(pseudo, NO_LABEL)
-                if (pseudo != NO_LABEL).all():
-                    self.termination_condition_ = "all_labeled"
+        rows = Rows(data, take(data.X, data.labeled), take(data.X, data.unlabeled))
+        nothing = np.full(len(data.unlabeled), NO_LABEL, dtype=np.int16)
+        self.rounds_: list[dict[str, Any]] = []
+        self.termination_condition_ = "n_iter" if len(nothing) else "all_labeled"
+        with Parallel(self.n_jobs, prefer="threads") as parallel:
+            starts = zip(learners, first_rows or [slice(None)] * len(learners), strict=True)
+            members = parallel(
+                delayed(Member)(each, rows, nothing, start) for each, start in starts
+            )
+            for _ in range(self.n_iter if len(nothing) else 0):
+                parallel(delayed(getattr)(m, name) for m in members for name in self._consults)
+                result = exchange(members)
+                changed = [k for k, m in enumerate(members) if (m.pseudo != result.pseudo[k]).any()]
+                if not changed:
+                    self._note_standstill(members, result.obstacle)
                     break
-                proposals = self._propose(members, X_unlabeled)
-                for own, previous, proposal in zip(pseudo, before, proposals, strict=True):
-                    # The slack lets 7 votes of 10 reach a threshold of 0.7.
-                    is_open = (own == NO_LABEL) & (proposal.confidence >= self.threshold - 1e-12)
-                    rows = self._choose(data, proposal, np.flatnonzero(is_open), previous)
-                    own[rows] = proposal.labels[rows]
-                changed = np.flatnonzero((pseudo != before).any(axis=1))
-                if len(changed) == 0:
-                    self.termination_condition_ = "no_change"
-                    if not adopted:
-                        self._explain_no_adoption(proposals)
-                    break
-                refitted = parallel(fit(learners[k], data, pseudo[k]) for k in changed)
-                for k, member in zip(changed, refitted, strict=True):
+                refits = parallel(
+                    delayed(Member)(learners[k], rows, result.pseudo[k]) for k in changed
+                )
+                for k, member in zip(changed, refits, strict=True):
                     members[k] = member
-                adopted.append((pseudo != NO_LABEL).sum(axis=1))
-        self.n_iter_ = len(adopted)
-        self.n_pseudo_labels_ = np.array(adopted, dtype=int).reshape(-1, len(members))
+                sizes = [int((member.pseudo != NO_LABEL).sum()) for member in members]
+                self.rounds_.append({"rows": sizes, "errors": result.errors})
+        self.n_iter_ = len(self.rounds_)
         return members
 
-    def _explain_no_adoption(self, proposals: list[Proposal]) -> None:
-        self.termination_condition_ = "none_adopted"
-        logger.warning(
-            "No unlabeled row was adopted, so the model is supervised: the highest confidence "
-            "was %.3g, and threshold is %.3g.",
-            max(proposal.confidence.max() for proposal in proposals),
-            self.threshold,
-        )
-
-    @property
-    def _needs_numbers(self) -> bool:
-        return self._given_learners() is None
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        inputs = [get_tags(learner).input_tags for learner in self._given_learners() or []]
-        tags.input_tags.sparse = all(each.sparse for each in inputs)
-        tags.input_tags.allow_nan = bool(inputs) and all(each.allow_nan for each in inputs)
-        return tags
+    def _note_standstill(self, members: list[Member], obstacle: str) -> None:
+        is_done = all((member.pseudo != NO_LABEL).all() for member in members)
+        self.termination_condition_ = "all_labeled" if is_done else "no_change"
+        if not self.rounds_:
+            self.termination_condition_ = "none_adopted"
+            logger.warning(
+                "No unlabeled row was adopted, so the model is supervised: %s.", obstacle
+            )
 
 
-def _fit_member(learner: Any, data: TrainingSet, pseudo: Array) -> Any:
-    adopted = pseudo != NO_LABEL
-    rows = np.concatenate([data.labeled, data.unlabeled[adopted]])
-    y = data.classes[np.concatenate([data.y, pseudo[adopted]])]
-    weight = None if data.sample_weight is None else data.sample_weight[rows]
-    return fit_clone(learner, take(data.X, rows), y, weight)
-
-
-def probabilities(member: Any, X: Table) -> Array:
-    # A stack only shows whether it has this method once it is fitted.
-    if not hasattr(member, "predict_proba"):
-        raise ValueError(
-            f"{member!r} has no predict_proba, which this method needs. "
-            "Wrap it in sklearn.calibration.CalibratedClassifierCV."
-        )
-    return member.predict_proba(X)
+def check_members(learners: list[Any], at_least: int) -> list[Any]:
+    if len(learners) < at_least:
+        raise ValueError(f"estimators needs at least {at_least} members; got {len(learners)}.")
+    return learners

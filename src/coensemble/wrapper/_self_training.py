@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from sklearn.covariance import ledoit_wolf
 from sklearn.utils import check_array
 
 from coensemble._checks import check_option
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
+from coensemble.meta import probabilities
+from coensemble.wrapper._choosing import adopt_confident, by_quota, check_limits, surest_first
 from coensemble.wrapper._defaults import linear_learner
-from coensemble.wrapper._loop import NO_LABEL, Proposal, PseudoLabelLoop, probabilities
+from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop
 
 
 class SelfTrainingClassifier(PseudoLabelLoop):
@@ -47,12 +49,8 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     ----------
     estimator_ : classifier
         The last fitted model.
-    n_iter_ : int
-        Iterations that changed the training set.
-    n_pseudo_labels_ : ndarray of shape (n_iter_, 1)
-        Pseudo-labeled rows in the training set after each iteration.
-    termination_condition_ : {"n_iter", "no_change", "all_labeled", "none_adopted"}
-        Why the iterations stopped.
+    rounds_, n_iter_, termination_condition_
+        What happened; see `coensemble.wrapper`.
     classes_, transduction_, label_distributions_ : ndarray
         See `coensemble.base.SemiSupervisedClassifier`.
 
@@ -91,33 +89,26 @@ class SelfTrainingClassifier(PseudoLabelLoop):
         self.selection = selection
         self.random_state = random_state
 
-    def _given_learners(self) -> list[Any] | None:
-        return None if self.estimator is None else [self.estimator]
-
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.selection, "selection", ["confidence", "mahalanobis"])
-        learners = self._given_learners() or [linear_learner(center=not sparse.issparse(data.X))]
-        [self.estimator_] = self._train(data, learners, n_jobs=1)
+        check_limits(self.threshold, self.max_pl)
+        learners = self._given_learners() or [linear_learner(data.X)]
+        self.estimator_ = self._train(data, learners, self._exchange)[0].model
 
-    def _propose(self, members: list[Any], X_unlabeled: Table) -> list[Proposal]:
-        proba = probabilities(members[0], X_unlabeled)
-        return [Proposal(proba.argmax(axis=1), proba.max(axis=1))]
+    def _exchange(self, members: list[Member]) -> Exchange:
+        beliefs = [members[0].proba]
+        return adopt_confident(members, beliefs, self.threshold, self.retain_pl, self._choose)
 
-    def _choose(self, data: TrainingSet, proposal: Proposal, open_rows: Array, own: Array) -> Array:
-        merit = proposal.confidence[open_rows]
+    def _choose(self, member: Member, ranked: Array, labels: Array) -> Array:
+        data = member.rows.data
         if self.selection == "mahalanobis":
-            distances = _class_distances(data, own)[open_rows]
-            agrees = distances.argmin(axis=1) == proposal.labels[open_rows]
+            distances = _class_distances(data, member.pseudo)[ranked]
+            agrees = distances.argmin(axis=1) == labels[ranked]
             nearest = np.sort(distances[agrees], axis=1)
-            open_rows, merit = open_rows[agrees], nearest[:, 1] - nearest[:, 0]
-        ranked = open_rows[np.argsort(-merit, kind="stable")]
-        if not self.class_quotas:
-            return ranked[: self.max_pl]
-        budget = len(ranked) if self.max_pl is None else self.max_pl
-        # Rounding the running total shares out the budget exactly.
-        quotas = np.diff(np.round(budget * np.cumsum(np.bincount(data.y)) / len(data.y)), prepend=0)
-        labels = proposal.labels[ranked]
-        return np.concatenate([ranked[labels == k][: int(n)] for k, n in enumerate(quotas)])
+            ranked = surest_first(ranked[agrees], nearest[:, 1] - nearest[:, 0])
+        if self.class_quotas:
+            return by_quota(ranked, labels, data.y, self.max_pl or len(ranked))
+        return ranked[: self.max_pl]
 
     def _predict_proba(self, X: Table) -> Array:
         return probabilities(self.estimator_, X)

@@ -1,0 +1,140 @@
+"""AgreementBoost: several boosters that are penalised for disagreeing."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coensemble._typing import Array, Seed
+from coensemble.base import TrainingSet
+from coensemble.boosting._loop import Booster
+from coensemble.boosting._objective import (
+    MAX_STEP,
+    Objective,
+    Targets,
+    Task,
+    line_search,
+)
+from coensemble.meta import make_views, on_views
+
+
+class _Variance(Objective):
+    """`Σ_v Σ_L exp(-y F_v) + η V Σ_U exp(s)`, where `s` is the variance of `F` over the V views."""
+
+    def __init__(self, task: Task, n_views: int, unlabeled_weight: float):
+        super().__init__(task, n_views)
+        self.labeled, self.unlabeled = np.split(task.spread(unlabeled_weight), [task.n_labeled])
+        self._refresh()
+
+    def _refresh(self) -> None:
+        n_labeled, F = (
+            self.task.n_labeled,
+            np.array([self.margins(v) for v in range(len(self.total))]),
+        )
+        self.margin_terms = self.labeled * np.exp(-self.task.signs * F[:, :n_labeled])
+        self.offsets = F[:, n_labeled:] - F[:, n_labeled:].mean(axis=0)
+        self.spread_terms = self.unlabeled * np.exp((self.offsets**2).mean(axis=0).clip(max=600))
+
+    def add(self, view: int, guesses: Array, step: float) -> None:
+        super().add(view, guesses, step)
+        self._refresh()
+
+    def loss(self) -> float:
+        return float(self.margin_terms.sum() + len(self.total) * self.spread_terms.sum())
+
+    def targets(self, view: int) -> Targets:
+        labeled = self.task.signs * self.margin_terms[view]
+        return self.task.descend(np.r_[labeled, -2 * self.offsets[view] * self.spread_terms])
+
+    def step(self, view: int, guesses: Array) -> float:
+        n_views, n_labeled = len(self.total), self.task.n_labeled
+        is_right, terms = guesses[:n_labeled] == self.task.y, self.margin_terms[view]
+        right, wrong = terms @ is_right, terms @ ~is_right
+        rates = 2 / n_views * self.offsets[view] * (2 * guesses[n_labeled:] - 1)
+
+        def loss(step: float) -> float:
+            growth = np.exp(rates * step + step**2 * (n_views - 1) / n_views**2)
+            return (
+                right * np.exp(-step) + wrong * np.exp(step) + n_views * self.spread_terms @ growth
+            )
+
+        return line_search(loss, MAX_STEP / 2)
+
+
+class AgreementBoostClassifier(Booster):
+    """One AdaBoost per view or learner, with a penalty on their variance on unlabeled rows.
+
+    Helps when each view or learner is good enough on its own, since agreement then rules out
+    much of what each could overfit. Without unlabeled rows the boosters are independent. The loss
+    is a reconstruction.
+
+    Parameters
+    ----------
+    estimator : classifier, or a list with one per view, default=None
+        The weak learner. None means a shallow tree that draws its features at random.
+    n_estimators : int, default=50
+        The most rounds, each of which adds a member per view.
+    views : list of lists, None or {"random", "mutual_information", "pca"}, default="random"
+        Column names or positions for each view, or how to deal the columns out into two: at
+        random, in the order of what they tell of the labels, or as principal components.
+        None gives all columns to each of several estimators.
+    unlabeled_weight : float, default=0.001
+        The weight of all unlabeled rows together, where the labeled ones have 1.
+    sample_ratio : float, default=1.0
+        The most unlabeled rows that a member is fitted on, per labeled row.
+    n_jobs : int, default=None
+        Classes boosted at once, each against the rest; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learner if it has no seed of its own.
+
+    Attributes
+    ----------
+    ensembles_, rounds_, termination_condition_
+        The members and how they came about; see `coensemble.boosting`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Leskes, "The value of agreement, a new boosting algorithm", COLT 2005.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> AgreementBoostClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        views: Any = "random",
+        unlabeled_weight: float = 0.001,
+        sample_ratio: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.views = views
+        self.unlabeled_weight = unlabeled_weight
+        self.sample_ratio = sample_ratio
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
+        return partial(_Variance, n_views=self._n_views, unlabeled_weight=self.unlabeled_weight)
+
+    def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
+        learners = super()._learners(data, rng)
+        if self.views is not None:
+            names = getattr(self, "feature_names_in_", None)
+            learners = on_views(learners, make_views(self.views, data, names, rng))
+        elif len(learners) < 2:
+            raise ValueError("With views=None, estimator must be a list of at least two.")
+        self._n_views = len(learners)
+        return learners

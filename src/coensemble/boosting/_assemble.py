@@ -1,0 +1,114 @@
+"""ASSEMBLE: AdaBoost with the ensemble's own labels on the unlabeled rows."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coensemble._typing import Array, Seed
+from coensemble.base import TrainingSet
+from coensemble.boosting._loop import Booster
+from coensemble.boosting._objective import (
+    Objective,
+    Targets,
+    Task,
+    step_rule,
+)
+from coensemble.meta import standard_numbers
+
+
+class _PseudoMargin(Objective):
+    """`Σ λ_i exp(-G_iy)`, where an unlabeled row's class is the ensemble's own."""
+
+    def __init__(self, task: Task, first_guesses: Array, unlabeled_weight: float):
+        super().__init__(task)
+        self.base = self.mass = task.spread(unlabeled_weight)
+        self.y = np.r_[task.y, first_guesses]
+
+    def add(self, view: int, guesses: Array, step: float) -> None:
+        super().add(view, guesses, step)
+        # The weights are worked out afresh, since a running product goes stale when a label flips.
+        G = self.scores()
+        self.y = np.r_[self.task.y, G[self.task.n_labeled :].argmax(axis=1)]
+        self.mass = self.base * np.exp(-G[np.arange(len(G)), self.y])
+
+    def loss(self) -> float:
+        return float(self.mass.sum())
+
+    def targets(self, view: int) -> Targets:
+        return self.task.thin(self.y, self.mass)
+
+    def step(self, view: int, guesses: Array) -> float:
+        is_right = guesses == self.y
+        return step_rule(self.mass @ is_right, self.mass @ ~is_right, self.task.n_classes)
+
+
+class AssembleClassifier(Booster):
+    """AdaBoost that also widens the margin of unlabeled rows, under their current labels.
+
+    Those labels start as the nearest labeled row's, and then follow the ensemble. Helps when
+    classes are separated by regions of few rows. Without unlabeled rows it is SAMME.
+
+    The published setting gives each unlabeled row the weight of a labeled one after the first
+    round, and draws each member's rows from both kinds. Here every labeled row is always used.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The weak learner. None means a shallow tree that draws its features at random.
+    n_estimators : int, default=50
+        The most rounds.
+    unlabeled_weight : float, default=0.3
+        The weight of all unlabeled rows together, where the labeled ones have 1.
+    sample_ratio : float, default=1.0
+        The most unlabeled rows that a member is fitted on, per labeled row.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learner if it has no seed of its own.
+
+    Attributes
+    ----------
+    ensembles_, rounds_, termination_condition_
+        The members and how they came about; see `coensemble.boosting`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Bennett, Demiriz and Maclin, "Exploiting unlabeled data in ensemble methods", KDD 2002.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> AssembleClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        unlabeled_weight: float = 0.3,
+        sample_ratio: float = 1.0,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.unlabeled_weight = unlabeled_weight
+        self.sample_ratio = sample_ratio
+        self.random_state = random_state
+
+    @property
+    def _is_binary(self) -> bool:
+        return False
+
+    def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
+        from coensemble._neighbors import nearest
+
+        X, n_labeled = standard_numbers(data), len(data.y)
+        first_guesses = data.y[nearest(X[n_labeled:], X[:n_labeled], 1)[0][:, 0]]
+        return partial(
+            _PseudoMargin, first_guesses=first_guesses, unlabeled_weight=self.unlabeled_weight
+        )

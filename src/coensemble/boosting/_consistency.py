@@ -1,0 +1,63 @@
+"""Tanha's multiclass loss, which Multi-SemiAdaBoost and Multiclass SemiBoost share."""
+
+import numpy as np
+
+from coensemble._typing import Array
+from coensemble.boosting._objective import Objective, Targets, Task, line_search, step_rule
+from coensemble.boosting._similarity import Similarity
+
+
+class Consistency(Objective):
+    """`C1 Σ_L exp(-G_iy) + C2 Σ_UL S_ij exp(-G_i,y_j) + C3 Σ_UU S_ij Σ_k exp(G_jk - G_ik)`."""
+
+    def __init__(
+        self, task: Task, similar: Similarity, labeled: float, unlabeled: float, exact_step: bool
+    ):
+        super().__init__(task)
+        n, u = len(task.weight), task.n_unlabeled
+        self.margin_weight = labeled * task.spread(0)[: task.n_labeled]
+        self.pull = unlabeled / n * similar.pull(task)
+        self.similar, self.c3, self.exact_step = similar, unlabeled / max(2 * u, 1), exact_step
+        self._refresh()
+
+    def _refresh(self) -> None:
+        n_labeled, G = self.task.n_labeled, self.scores()
+        self.w = self.margin_weight * np.exp(-G[np.arange(n_labeled), self.task.y])
+        self.rising = np.exp(G[n_labeled:])
+        self.P = self.pull / self.rising
+        self.Q = self.c3 * (self.similar.among @ self.rising) / self.rising
+
+    def add(self, view: int, guesses: Array, step: float) -> None:
+        super().add(view, guesses, step)
+        self._refresh()
+
+    def loss(self) -> float:
+        return float(self.w.sum() + self.P.sum() + self.Q.sum())
+
+    def targets(self, view: int) -> Targets:
+        mass = self.P + self.Q
+        top = np.sort(mass, axis=1)
+        confidence = top[:, -1] - top[:, -2]
+        sample = self.task.confident_sample(mass.argmax(axis=1), confidence)
+        if not self.w.any():
+            return sample
+        weight = np.r_[self.w, confidence][sample.rows]
+        return Targets(sample.rows, sample.y, weight)
+
+    def step(self, view: int, guesses: Array) -> float:
+        n_classes, h = self.task.n_classes, guesses[self.task.n_labeled :]
+        mass = self.P if self.exact_step else self.P + self.Q
+        is_right = guesses[: self.task.n_labeled] == self.task.y
+        right = self.w[is_right].sum() + mass[np.arange(len(h)), h].sum()
+        wrong = max(self.w[~is_right].sum() + mass.sum() - mass[np.arange(len(h)), h].sum(), 0)
+        i, j, s = self.similar.edges
+        differ = np.flatnonzero(h[i] != h[j])
+        if len(differ) == 0 or not self.exact_step:
+            return step_rule(right, wrong, n_classes)
+        # Only pairs that the member tells apart change their term.
+        i, j, s = i[differ], j[differ], self.c3 * s[differ]
+        falls = s @ (self.rising[j, h[i]] / self.rising[i, h[i]])
+        rises = s @ (self.rising[j, h[j]] / self.rising[i, h[j]])
+        rates = np.array([1 / n_classes - 1, 1 / n_classes, -1, 1])
+        sizes = np.array([right, wrong, falls, rises])
+        return line_search(lambda step: float(sizes @ np.exp(rates * step)))

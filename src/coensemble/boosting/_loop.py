@@ -1,0 +1,156 @@
+"""The boosting loop, and one class against the rest for methods that know only two."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_scalar
+from sklearn.utils.parallel import Parallel, delayed
+
+from coensemble._seeds import draw_seed, make_rng
+from coensemble._typing import Array, Seed, Table
+from coensemble.base import TrainingSet, logger, take
+from coensemble.boosting._objective import Objective, Targets, Task
+from coensemble.meta import MetaClassifier, Refitter
+
+# Samples and learners are random, so one member that does not lower the loss proves little.
+_PATIENCE = 5
+
+
+@dataclass
+class Ensemble:
+    """The members of one task, their steps, and how they came about."""
+
+    members: list[Any] = field(default_factory=list)
+    steps: list[float] = field(default_factory=list)
+    rounds: list[dict[str, Any]] = field(default_factory=list)
+    ending: str = "n_estimators"
+
+    def shares(self, X: Table, n_classes: int) -> Array:
+        votes, rows = np.zeros((X.shape[0], n_classes)), np.arange(X.shape[0])
+        for member, step in zip(self.members, self.steps, strict=True):
+            votes[rows, member.predict(X)] += step
+        return votes / sum(self.steps)
+
+
+class Booster(MetaClassifier):
+    """Base class of the boosting methods, which supply an `Objective`."""
+
+    n_estimators: int
+    sample_ratio: float
+    n_jobs: int | None = None
+    random_state: Seed
+    _default_depth: int | None = None
+
+    @abstractmethod
+    def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
+        """A maker of each task's objective; what the tasks share is worked out here."""
+
+    @property
+    def _is_binary(self) -> bool:
+        """Whether the method knows only two classes."""
+        return True
+
+    def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
+        """One learner for each view."""
+        n_classes = 2 if self._is_binary else len(data.classes)
+        depth = self._default_depth or 2 + int(np.ceil(np.log2(n_classes)))
+        return self._given_learners() or [
+            DecisionTreeClassifier(max_depth=depth, max_features="sqrt")
+        ]
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        check_scalar(
+            self.sample_ratio, "sample_ratio", Real, min_val=0, include_boundaries="neither"
+        )
+        if hasattr(self, "unlabeled_weight"):
+            check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
+        rng = make_rng(self.random_state)
+        learners = self._learners(data, rng)
+        make_objective = self._objectives(data)
+        size = max(1, round(self.sample_ratio * len(data.y)))
+        tasks = [Task(data.y, data.weight(data.rows), len(data.classes), size, rng)]
+        if self._is_binary and len(data.classes) > 2:
+            tasks = [
+                replace(tasks[0], y=(data.y == k).astype(int), n_classes=2, positive=k)
+                for k in range(len(data.classes))
+            ]
+        X = self._for_learners(take(data.X, data.rows))
+        objectives = (make_objective(replace(task, rng=make_rng(draw_seed(rng)))) for task in tasks)
+        done = Parallel(self.n_jobs, prefer="threads")(
+            delayed(self._boost)(X, learners, objective) for objective in objectives
+        )
+        self.ensembles_ = [ensemble for ensemble, _ in done]
+        self.rounds_ = [each for ensemble in self.ensembles_ for each in ensemble.rounds]
+        self.termination_condition_ = [ensemble.ending for ensemble in self.ensembles_]
+        self._unlabeled_proba = _combine([shares for _, shares in done])
+        if len(data.unlabeled) and not any(each["rows"] for each in self.rounds_):
+            logger.warning(
+                "No unlabeled row was adopted, so the model is supervised: none had any weight, "
+                "or no member that was fitted on them lowered the loss."
+            )
+
+    def _for_learners(self, X: Table) -> Table:
+        """The default trees would convert the rows to single precision in every round."""
+        if self._needs_numbers and not sparse.issparse(X):
+            return X.astype(np.float32)
+        return X
+
+    def _boost(self, X: Table, learners: list[Any], objective: Objective) -> tuple[Ensemble, Array]:
+        """The ensemble of one task, and its vote shares on the unlabeled rows."""
+        task, ensemble = objective.task, Ensemble()
+        fitters = [Refitter(learner, task.rng) for learner in learners]
+        n_failures = 0
+        for number in range(1, self.n_estimators + 1):
+            n_before = len(ensemble.members)
+            for view, fitter in enumerate(fitters):
+                targets = objective.targets(view)
+                if len(np.unique(targets.y[targets.weight > 0])) < 2:
+                    continue
+                member = _fit_member(fitter, X, targets)
+                guesses = member.predict(X)
+                step = objective.step(view, guesses)
+                if step > 1e-12:
+                    objective.add(view, guesses, step)
+                    ensemble.members.append(member)
+                    ensemble.steps.append(step)
+                    record = {"class": task.positive, "round": number, "view": view, "step": step}
+                    n_adopted = int(np.sum(targets.rows >= task.n_labeled))
+                    ensemble.rounds.append(record | {"rows": n_adopted, "loss": objective.loss()})
+            n_failures = n_failures + 1 if len(ensemble.members) == n_before else 0
+            if n_failures == _PATIENCE:
+                ensemble.ending = "no_descent"
+                break
+        if not ensemble.members:
+            rows = np.arange(task.n_labeled)
+            member = _fit_member(fitters[0], X, Targets(rows, task.y, task.weight[rows]))
+            ensemble.members, ensemble.steps = [member], [1.0]
+            objective.add(0, member.predict(X), 1.0)
+        return ensemble, objective.votes.sum(axis=0)[task.n_labeled :] / objective.total.sum()
+
+    def _transduce(self, data: TrainingSet) -> Array:
+        return self._unlabeled_proba
+
+    def _predict_proba(self, X: Table) -> Array:
+        n_classes = len(self.classes_) if len(self.ensembles_) == 1 else 2
+        X = self._for_learners(X)
+        return _combine([ensemble.shares(X, n_classes) for ensemble in self.ensembles_])
+
+
+def _fit_member(fitter: Refitter, X: Table, targets: Targets) -> Any:
+    # Weights around 1 keep the meaning of the learner's own regularisation.
+    return fitter.fit(X, targets.rows, targets.y, targets.weight / targets.weight.mean())
+
+
+def _combine(shares: list[Array]) -> Array:
+    """One task's vote shares, or each class's share of its own task, normalised."""
+    if len(shares) == 1:
+        return shares[0]
+    positive = np.column_stack([each[:, 1] for each in shares]) + 1e-9
+    return positive / positive.sum(axis=1, keepdims=True)

@@ -1,0 +1,99 @@
+"""Tanha's Multi-SemiAdaBoost."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from coensemble._checks import check_option
+from coensemble._typing import Seed
+from coensemble.base import TrainingSet
+from coensemble.boosting._consistency import Consistency
+from coensemble.boosting._loop import Booster
+from coensemble.boosting._objective import (
+    Objective,
+    Task,
+)
+from coensemble.boosting._similarity import similarity
+
+
+class MultiSemiAdaBoostClassifier(Booster):
+    """Multiclass AdaBoost that also asks similar rows to get similar scores.
+
+    Its loss adds to AdaBoost's a term for unlabeled rows near labeled ones and a term for
+    unlabeled rows near each other. Each round, the unlabeled rows whose neighbours most clearly
+    favour one class join the labeled ones. Helps when near neighbours share a class. Without
+    unlabeled rows it is SAMME.
+
+    The loss is reconstructed from the abstracts and a public port, whose setting is 20 rounds,
+    15% of the rows per round and a full similarity matrix; here that is a sparse graph.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The weak learner. None means a shallow tree that draws its features at random.
+    n_estimators : int, default=50
+        The most rounds.
+    unlabeled_weight : float, default=1.0
+        A factor on the constants of the two unlabeled terms, 1 / n and 1 / (2 u).
+    step : {"exact", "published"}, default="exact"
+        The published step holds the neighbours' scores fixed, so the loss can rise; the exact
+        one minimises the loss.
+    n_neighbors : int, default=10
+        Similar rows per row; see `coensemble.graph.neighbor_graph`.
+    sample_ratio : float, default=1.0
+        The most unlabeled rows that a member is fitted on, per labeled row.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learner if it has no seed of its own.
+
+    Attributes
+    ----------
+    ensembles_, rounds_, termination_condition_
+        The members and how they came about; see `coensemble.boosting`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Tanha, van Someren and Afsarmanesh, "Boosting for multiclass semi-supervised learning",
+    Pattern Recognition Letters, 2014.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> MultiSemiAdaBoostClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        unlabeled_weight: float = 1.0,
+        step: str = "exact",
+        n_neighbors: int = 10,
+        sample_ratio: float = 1.0,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.unlabeled_weight = unlabeled_weight
+        self.step = step
+        self.n_neighbors = n_neighbors
+        self.sample_ratio = sample_ratio
+        self.random_state = random_state
+
+    @property
+    def _is_binary(self) -> bool:
+        return False
+
+    def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
+        check_option(self.step, "step", ["exact", "published"])
+        return partial(
+            Consistency,
+            similar=similarity(data, self.n_neighbors),
+            labeled=1.0,
+            unlabeled=self.unlabeled_weight,
+            exact_step=self.step == "exact",
+        )

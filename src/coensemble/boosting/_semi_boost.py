@@ -1,0 +1,130 @@
+"""SemiBoost, and Tanha's multiclass version of it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coensemble._checks import check_option
+from coensemble._typing import Array, Seed
+from coensemble.base import TrainingSet
+from coensemble.boosting._consistency import Consistency
+from coensemble.boosting._loop import Booster
+from coensemble.boosting._objective import (
+    Objective,
+    Targets,
+    Task,
+    binary_step_rule,
+)
+from coensemble.boosting._similarity import Similarity, similarity
+
+
+class _Inconsistency(Objective):
+    """`Σ_UL S_ij exp(-2 y_j F_i) + C Σ_UU S_ij exp(F_i - F_j)`, with `C = l / u`."""
+
+    def __init__(self, task: Task, similar: Similarity):
+        super().__init__(task)
+        self.among, self.pull = similar.among, similar.pull(task)
+        self.half_c = task.n_labeled / max(2 * task.n_unlabeled, 1)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """`mass[i]` is the paper's `(q_i, p_i)`: the loss that each class would remove."""
+        rising = np.exp(np.outer(self.margins()[self.task.n_labeled :], [-1, 1]))
+        self.mass = (self.pull / rising + self.half_c * (self.among @ rising)) / rising
+
+    def add(self, view: int, guesses: Array, step: float) -> None:
+        super().add(view, guesses, step)
+        self._refresh()
+
+    def loss(self) -> float:
+        return float(self.mass.sum())
+
+    def targets(self, view: int) -> Targets:
+        lead = self.mass[:, 1] - self.mass[:, 0]
+        return self.task.confident_sample((lead > 0).astype(int), np.abs(lead))
+
+    def step(self, view: int, guesses: Array) -> float:
+        h = guesses[self.task.n_labeled :]
+        right = self.mass[np.arange(len(h)), h].sum()
+        return binary_step_rule(right, self.mass.sum() - right) / 2
+
+
+class SemiBoostClassifier(Booster):
+    """Boosting that improves any classifier by making it agree with the similarity of rows.
+
+    The loss speaks of the unlabeled rows only. Each round, those whose neighbours most disagree
+    with the ensemble join the labeled rows. Helps when near neighbours share a class. Without
+    unlabeled rows it is the base learner alone.
+
+    The published setting is 10 to 20 rounds, a tenth of the unlabeled rows per round and a full
+    similarity matrix; here that is a sparse graph. The multiclass loss is a reconstruction.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The weak learner. None means a shallow tree that draws its features at random.
+    n_estimators : int, default=50
+        The most rounds.
+    algorithm : {"auto", "binary", "multiclass"}, default="auto"
+        Mallapragada's loss, with each class against the rest if there are more than two, or
+        Tanha's. "auto" takes the first for two classes and otherwise the second.
+    n_neighbors : int, default=10
+        Similar rows per row; see `coensemble.graph.neighbor_graph`.
+    sample_ratio : float, default=0.3
+        The most unlabeled rows that a member is fitted on, per labeled row.
+    n_jobs : int, default=None
+        Classes boosted at once, each against the rest; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learner if it has no seed of its own.
+
+    Attributes
+    ----------
+    ensembles_, rounds_, termination_condition_
+        The members and how they came about; see `coensemble.boosting`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Mallapragada, Jin, Jain and Liu, "SemiBoost: boosting for semi-supervised learning", 2009.
+    Tanha, "Ensemble approaches to semi-supervised learning", PhD thesis, Amsterdam, 2013.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> SemiBoostClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        algorithm: str = "auto",
+        n_neighbors: int = 10,
+        sample_ratio: float = 0.3,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.algorithm = algorithm
+        self.n_neighbors = n_neighbors
+        self.sample_ratio = sample_ratio
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
+        check_option(self.algorithm, "algorithm", ["auto", "binary", "multiclass"])
+        similar = similarity(data, self.n_neighbors)
+        if self._is_binary:
+            return partial(_Inconsistency, similar=similar)
+        return partial(Consistency, similar=similar, labeled=0.0, unlabeled=1.0, exact_step=True)
+
+    @property
+    def _is_binary(self) -> bool:
+        return self.algorithm == "binary" or (self.algorithm == "auto" and len(self.classes_) == 2)

@@ -1,0 +1,111 @@
+"""Fitting a user's scikit-learn classifier as a part of one of ours."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from coensemble._seeds import draw_seed
+from coensemble._typing import Array, Table
+from coensemble.base import take
+
+
+def _open_seeds(estimator: Any) -> list[str]:
+    return [
+        name
+        for name, value in sorted(estimator.get_params().items())
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+
+
+def seeded_clone(estimator: Any, rng: np.random.RandomState) -> Any:
+    """An unfitted copy in which every `random_state` that was left open, however deep, is set."""
+    return clone(estimator).set_params(**{name: draw_seed(rng) for name in _open_seeds(estimator)})
+
+
+def _weight_parameters(estimator: Any) -> list[str]:
+    """The arguments of `fit` through which weights reach the estimator and its earlier steps."""
+    if isinstance(estimator, OnView):
+        return ["sample_weight"] if _weight_parameters(estimator.estimator) else []
+    if isinstance(estimator, Pipeline):
+        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
+        if not _weight_parameters(steps[-1][1]):
+            return []
+        return [f"{name}__{inner}" for name, step in steps for inner in _weight_parameters(step)]
+    return ["sample_weight"] if has_fit_parameter(estimator, "sample_weight") else []
+
+
+def fit_clone(estimator: Any, X: Table, y: Array, sample_weight: Array | None) -> Any:
+    if sample_weight is None:
+        return clone(estimator).fit(X, y)
+    names = _weight_parameters(estimator)
+    if not names:
+        raise ValueError(f"sample_weight was given, but {estimator!r} does not take it.")
+    return clone(estimator).fit(X, y, **dict.fromkeys(names, sample_weight))
+
+
+def probabilities(member: Any, X: Table) -> Array:
+    # A stack only shows whether it has this method once it is fitted.
+    if not hasattr(member, "predict_proba"):
+        raise ValueError(
+            f"{member!r} has no predict_proba, which this method needs. "
+            "Wrap it in sklearn.calibration.CalibratedClassifierCV."
+        )
+    return member.predict_proba(X)
+
+
+class Refitter:
+    """Fits many copies of one learner, each with a fresh seed and with weights.
+
+    What scikit-learn would find out anew for each copy is found out once. A learner that takes no
+    weights is given a sample that is drawn by them.
+    """
+
+    def __init__(self, learner: Any, rng: np.random.RandomState):
+        self._learner, self._rng = clone(learner), rng
+        self._seed_names = _open_seeds(learner)
+        self._weight_names = _weight_parameters(learner)
+
+    def fit(self, X: Table, rows: Array, y: Array, weight: Array) -> Any:
+        member = deepcopy(self._learner)
+        for name in self._seed_names:
+            if name == "random_state":
+                member.random_state = draw_seed(self._rng)
+            else:
+                member.set_params(**{name: draw_seed(self._rng)})
+        if self._weight_names:
+            return member.fit(take(X, rows), y, **dict.fromkeys(self._weight_names, weight))
+        drawn = bootstrap_with_every_class(y, self._rng, weight / weight.sum())
+        return member.fit(take(X, rows[drawn]), y[drawn])
+
+
+def bootstrap_with_every_class(
+    y: Array, rng: np.random.RandomState, chance: Array | None = None
+) -> Array:
+    """As many draws with replacement as `y` has rows, and one row of each class that they miss."""
+    drawn = rng.choice(len(y), len(y), p=chance)
+    first_of_class = np.unique(y, return_index=True)[1]
+    return np.concatenate([drawn, first_of_class[~np.isin(y[first_of_class], y[drawn])]])
+
+
+class OnView(ClassifierMixin, BaseEstimator):
+    """A classifier that sees only `view(X)`."""
+
+    def __init__(self, estimator: Any, view: Callable[[Table], Table]):
+        self.estimator = estimator
+        self.view = view
+
+    def fit(self, X: Table, y: Array, sample_weight: Array | None = None) -> "OnView":
+        self.estimator_ = fit_clone(self.estimator, self.view(X), y, sample_weight)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict(self, X: Table) -> Array:
+        return self.estimator_.predict(self.view(X))
+
+    def predict_proba(self, X: Table) -> Array:
+        return probabilities(self.estimator_, self.view(X))

@@ -1,0 +1,22 @@
+"""Numbers to measure distances with, whatever the base learner is given."""
+
+import numpy as np
+from scipy import sparse
+
+from coensemble._typing import Matrix
+from coensemble.base import TrainingSet, take
+from coensemble.forms import Scale
+from coensemble.tables import as_frame, decide_kinds, fit_encoder
+
+
+def standard_numbers(data: TrainingSet) -> Matrix:
+    """The labeled and then the unlabeled rows, as standard scores; sparse rows stay as they are."""
+    X = take(data.X, data.rows)
+    is_numbers = isinstance(X, np.ndarray) and X.dtype.kind in "fiub" and np.isfinite(X).all()
+    if not (is_numbers or sparse.issparse(X)):
+        frame = as_frame(X)
+        X = fit_encoder(frame, decide_kinds(frame, np.arange(len(frame))), len(data.y))(frame)
+    if sparse.issparse(X):
+        return sparse.csr_array(X, dtype=np.float64)
+    spread = X.std(axis=0)
+    return Scale(X.mean(axis=0), 1 / np.where(spread > 1e-12, spread, np.inf), limit=3.0)(X)

@@ -1,0 +1,92 @@
+"""Co-training: classifiers on different views label rows for each other."""
+
+from typing import Any
+
+import numpy as np
+
+from coensemble._linalg import softmax, total
+from coensemble._seeds import make_rng
+from coensemble._typing import Array, Seed, Table
+from coensemble.base import TrainingSet
+from coensemble.meta import make_views, on_views
+from coensemble.wrapper._choosing import grow_shared_set
+from coensemble.wrapper._defaults import forest_learner
+from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop
+
+
+class CoTrainingClassifier(PseudoLabelLoop):
+    """One classifier per view; each adds the rows that it is surest of to a shared training set.
+
+    Helps when each view is enough on its own and the views err independently, such as a page's
+    text and the links to it. Views that are split off one table seldom meet that. The members'
+    probabilities are multiplied. The paper adds four rows per view for 30 rounds, from a random
+    pool of 75, with naive Bayes; here all unlabeled rows compete.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`, or a list with one per view, default=None
+        None means 30 extremely randomised trees.
+    views : list of lists or {"random", "mutual_information", "pca"}, default="random"
+        Column names or positions for each view, or how to deal the columns out into two: at
+        random, in the order of what they tell of the labels, or as principal components.
+    n_iter : int, default=3
+        The most rounds.
+    growth : float, default=0.2
+        Rows added per round, as a share of the labeled rows and in their class shares.
+    n_jobs : int, default=None
+        Members fitted at once; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learners that have no seed of their own.
+
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The fitted members.
+    rounds_, n_iter_, termination_condition_
+        What happened; see `coensemble.wrapper`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Blum and Mitchell, "Combining labeled and unlabeled data with co-training", COLT 1998.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> CoTrainingClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        views: Any = "random",
+        n_iter: int = 3,
+        growth: float = 0.2,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.views = views
+        self.n_iter = n_iter
+        self.growth = growth
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    _consults = ("proba",)
+
+    def _fit(self, data: TrainingSet) -> None:
+        names = getattr(self, "feature_names_in_", None)
+        views = make_views(self.views, data, names, make_rng(self.random_state))
+        learners = on_views(self._given_learners() or [forest_learner()], views)
+        self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
+
+    def _exchange(self, members: list[Member]) -> Exchange:
+        return grow_shared_set(members, [member.proba for member in members], self.growth)
+
+    def _predict_proba(self, X: Table) -> Array:
+        # The floor keeps one view's zero from vetoing the others.
+        return softmax(total(np.log(each.predict_proba(X) + 0.01) for each in self.estimators_))

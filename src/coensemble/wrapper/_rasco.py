@@ -1,0 +1,98 @@
+"""RASCO: co-training on random subspaces."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from coensemble._linalg import total
+from coensemble._seeds import make_rng
+from coensemble._typing import Array, Seed, Table
+from coensemble.base import TrainingSet
+from coensemble.meta import Columns, on_views
+from coensemble.wrapper._choosing import grow_shared_set
+from coensemble.wrapper._defaults import forest_learner
+from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop
+
+
+class RascoClassifier(PseudoLabelLoop):
+    """Classifiers on random subsets of the columns, whose mean belief labels rows for all.
+
+    Helps when many columns repeat the same information, so that any half of them will do. Hurts
+    when a few columns matter and most subsets miss them. The published setting is 30 single trees
+    and 10 rounds.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`, default=None
+        None means 5 extremely randomised trees.
+    n_estimators : int, default=10
+        Number of subsets.
+    max_features : float, default=0.5
+        The share of the columns in each subset.
+    n_iter : int, default=3
+        The most rounds.
+    growth : float, default=0.2
+        Rows added per round, as a share of the labeled rows and in their class shares.
+    n_jobs : int, default=None
+        Members fitted at once; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learners that have no seed of their own.
+
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The fitted members.
+    rounds_, n_iter_, termination_condition_
+        What happened; see `coensemble.wrapper`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Wang, Luo and Zeng, "A random subspace method for co-training", IJCNN 2008.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> RascoClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 10,
+        max_features: float = 0.5,
+        n_iter: int = 3,
+        growth: float = 0.2,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.n_iter = n_iter
+        self.growth = growth
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    _consults = ("proba",)
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        check_scalar(self.max_features, "max_features", Real, min_val=0, max_val=1)
+        rng, n_features = make_rng(self.random_state), data.X.shape[1]
+        size = max(1, int(self.max_features * n_features))
+        subsets = [np.sort(rng.permutation(n_features)[:size]) for _ in range(self.n_estimators)]
+        learners = on_views(self._given_learners() or [forest_learner(5)], [*map(Columns, subsets)])
+        self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
+
+    def _exchange(self, members: list[Member]) -> Exchange:
+        return grow_shared_set(members, [total(member.proba for member in members)], self.growth)
+
+    def _predict_proba(self, X: Table) -> Array:
+        return total(each.predict_proba(X) for each in self.estimators_) / len(self.estimators_)

@@ -1,0 +1,100 @@
+"""Tri-training: two classifiers that agree teach the third."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coensemble._seeds import make_rng
+from coensemble._statistics import NoiseRule
+from coensemble._typing import Array, Seed, Table
+from coensemble.base import TrainingSet
+from coensemble.meta import bootstrap_with_every_class
+from coensemble.wrapper._choosing import replace_with
+from coensemble.wrapper._defaults import forest_learner
+from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, guess, vote
+
+
+class TriTrainingClassifier(PseudoLabelLoop):
+    """Three classifiers, each of which learns from the rows on which the other two agree.
+
+    It needs neither views nor probabilities. A member takes new rows only if, by the error of the
+    other two on the labeled rows, they are more than its last ones and hold fewer mistakes.
+    Helps unstable learners, partly just because the members start on bootstrap samples and end on
+    all labels. The paper uses single trees, networks and naive Bayes. One departure: a class that
+    a bootstrap sample misses is added to it.
+
+    Parameters
+    ----------
+    estimator : classifier, or a list of three, default=None
+        None means 10 extremely randomised trees.
+    n_iter : int, default=20
+        The most rounds; the noise rule usually stops them sooner.
+    n_jobs : int, default=None
+        Members fitted at once; -1 uses every core.
+    random_state : int, RandomState or None, default=None
+        Seeds all draws, and the learners that have no seed of their own.
+
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The fitted members.
+    rounds_, n_iter_, termination_condition_
+        What happened; see `coensemble.wrapper`.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Zhou and Li, "Tri-training: exploiting unlabeled data using three classifiers", 2005.
+
+    Examples
+    --------
+    >>> X = [[i / 10, i % 3 / 10] for i in range(20)] + [[9 + i / 10, 5] for i in range(20)]
+    >>> y = ["a", None] * 10 + ["b", None] * 10
+    >>> TriTrainingClassifier(random_state=0).fit(X, y).predict([[1, 0], [9, 5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_iter: int = 20,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ):
+        self.estimator = estimator
+        self.n_iter = n_iter
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    _consults = ("guesses",)
+
+    def _fit(self, data: TrainingSet) -> None:
+        learners = self._given_learners() or [forest_learner(10)]
+        if len(learners) not in (1, 3):
+            raise ValueError(f"estimator must be one classifier or three; got {len(learners)}.")
+        rng = make_rng(self.random_state)
+        exchange = partial(self._exchange, [NoiseRule() for _ in range(3)], rng)
+        samples = [bootstrap_with_every_class(data.y, rng) for _ in range(3)]
+        members = self._train(data, (learners * 3)[:3], exchange, samples)
+        self.estimators_ = [member.model for member in members]
+
+    def _exchange(
+        self, rules: list[NoiseRule], rng: np.random.RandomState, members: list[Member]
+    ) -> Exchange:
+        rows = members[0].rows
+        checks = [guess(member.model, rows.labeled, self.classes_) for member in members]
+        pseudo = []
+        for k, rule in enumerate(rules):
+            agreed = checks[k - 1] == checks[k - 2]
+            error = np.mean(checks[k - 1][agreed] != rows.data.y[agreed]) if agreed.any() else 1.0
+            offered = np.flatnonzero(members[k - 1].guesses == members[k - 2].guesses)
+            taken = rng.permutation(offered)[: rule.admit(float(error), len(offered))]
+            pseudo.append(replace_with(members[k], taken, members[k - 1].guesses))
+        obstacle = "where two members agreed on a labeled row, they were wrong too often"
+        return Exchange(pseudo, obstacle, [rule.error for rule in rules])
+
+    def _predict_proba(self, X: Table) -> Array:
+        return np.mean([vote(each, X, self.classes_) for each in self.estimators_], axis=0)
