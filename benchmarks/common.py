@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from scipy.stats import wilcoxon
 from sklearn.datasets import fetch_openml
+
+from coensemble.model_selection import paired_test
 
 RESULTS = Path(__file__).parent / "results"
 
@@ -83,13 +84,12 @@ def compare(ours, theirs):
     if theirs.index.nlevels == 1:
         ours = ours.groupby("table").mean()
     both = pd.concat({"ours": ours, "theirs": theirs}, axis=1).dropna().groupby("table").mean()
-    gap = both.ours - both.theirs
-    ratios = (both.ours / both.theirs)[both.theirs > 0]
+    ratios, test = (both.ours / both.theirs)[both.theirs > 0], paired_test(both.ours, both.theirs)
     return {
         "change": f"{ratios.mean() - 1:+.1%}",
-        "win/tie/loss": f"{(gap < 0).sum()}/{(gap == 0).sum()}/{(gap > 0).sum()}",
-        "p": f"{wilcoxon(gap).pvalue if gap.any() else 1:.2g}",
-        "worst (points)": f"{100 * gap.max():+.2f}",
+        "win/tie/loss": "{win}/{tie}/{loss}".format(**test),
+        "p": f"{test['p_value']:.2g}",
+        "worst (points)": f"{100 * (both.ours - both.theirs).max():+.2f}",
     }
 
 

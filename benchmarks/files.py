@@ -102,12 +102,16 @@ def timings(scratch, n_rows):
     for name, size in sizes.items():
         frame.head(size).to_csv(scratch / f"{name}.csv", index=False)
     large, out, model = scratch / "large.csv", scratch / "out.csv", scratch / "model"
+    page = scratch / "report.html"
     jobs = {
         "--help": lambda: command("--help"),
         "read and write, ours": lambda: read_and_write(large, out),
         "read and write, pandas": lambda: pd.read_csv(large).to_csv(out, index=False),
         "label 5,000 rows": lambda: command(
             "label", scratch / "fit.csv", "-t", "y", "-o", out, "--save", model
+        ),
+        "the same with a report": lambda: command(
+            "label", scratch / "fit.csv", "-t", "y", "-o", out, "--save", model, "--report", page
         ),
         f"label {n_rows:,} rows": lambda: command("label", large, "-t", "y", "-o", out),
     }

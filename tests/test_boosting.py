@@ -202,12 +202,12 @@ TREE = DecisionTreeClassifier(max_depth=4)
         (ce.MCSSBClassifier(TREE), moons),
         (ce.RegBoostClassifier(TREE), moons),
         (ce.AssembleClassifier(TREE), moons),
-        (ce.MarginBoostClassifier(STUMP, unlabeled_weight=1), two_views),
+        (ce.MarginBoostClassifier(), moons),
         (ce.SERBoostClassifier(STUMP), two_views),
         (ce.CoBoostClassifier(STUMP), two_views),
         (ce.AgreementBoostClassifier(STUMP), two_views),
     ],
 )
 def test_a_gain_where_the_assumption_holds(model, table):
-    [result] = compare([model], *table(), fractions=[0.04], seeds=range(6)).itertuples()
+    [result] = compare([model], *table(), fractions=[0.04], seeds=range(8)).itertuples()
     assert result.error < result.baseline_error

@@ -1,0 +1,188 @@
+"""Estimators timed side by side with their peers, on generated tables.
+
+sslearn and LAMDA-SSL need old versions of scikit-learn, so each runs in the Python that is named.
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+import coensemble as ce
+from benchmarks.common import as_numbers, best_time, load_table, show
+
+#: Rows, columns and trees.
+SHAPES = [
+    (500, 20, 100),
+    (10_000, 5, 100),
+    (3000, 1000, 100),
+    (100_000, 50, 10),
+    (1_000_000, 10, 4),
+]
+
+
+def generate(n_rows, n_columns, n_classes=3):
+    X, y = make_classification(
+        n_rows,
+        n_columns,
+        n_informative=min(n_columns, 10),
+        n_redundant=0,
+        n_classes=n_classes,
+        random_state=1,
+    )
+    return X.astype(np.float32), y
+
+
+def keep_a_tenth(y):
+    return np.where(np.arange(len(y)) < len(y) // 10, y, -1)
+
+
+def real(args, name):
+    X, y = load_table(args, name)
+    order = np.random.default_rng(0).permutation(len(y))
+    return np.nan_to_num(as_numbers(X), nan=-1)[order], pd.factorize(y)[0][order]
+
+
+def forest_row(X, y, n_trees, n_jobs):
+    half, options = len(y) // 2, {"n_jobs": n_jobs, "random_state": 0}
+    ours = ce.DensityForestClassifier(n_trees, density_weight=0, **options)
+    row = {}
+    for name, model in {"ours": ours, "theirs": RandomForestClassifier(n_trees, **options)}.items():
+        row[f"fit {name}"] = best_time(lambda m=model: m.fit(X[:half], y[:half]))[0]
+        row[f"predict {name}"], guesses = best_time(lambda m=model: m.predict(X[half:]))
+        row[f"error {name}"] = np.mean(guesses != y[half:])
+    dense = ce.DensityForestClassifier(n_trees, **options)
+    with_density = best_time(lambda: dense.fit(X[:half], keep_a_tenth(y[:half])))[0]
+    return {
+        "fit, s": row["fit ours"],
+        "fit, faster by": row["fit theirs"] / row["fit ours"],
+        "predict, faster by": row["predict theirs"] / row["predict ours"],
+        "error": row["error ours"],
+        "their error": row["error theirs"],
+        "density, slower by": with_density / row["fit ours"],
+    }
+
+
+def forests(args):
+    tables = {f"{n:,} x {d}": (*generate(2 * n, d), trees) for n, d, trees in SHAPES}
+    if args.data:
+        tables |= {name: (*real(args, name), 100) for name in ("letter", "adult")}
+    rows = {
+        (name, jobs): forest_row(*table, jobs) for name, table in tables.items() for jobs in (1, 2)
+    }
+    show(
+        "The plain forest against scikit-learn's, by table and threads",
+        pd.DataFrame(rows).T.round(3),
+    )
+
+
+class TimedTree(DecisionTreeClassifier):
+    """A base learner that adds up the time that is spent in it."""
+
+    seconds = 0.0
+
+    def _timed(self, method, *arguments, **options):
+        start = time.perf_counter()
+        result = method(*arguments, **options)
+        TimedTree.seconds += time.perf_counter() - start
+        return result
+
+    def fit(self, X, y, sample_weight=None):
+        return self._timed(super().fit, X, y, sample_weight=sample_weight)
+
+    def predict(self, X):
+        return self._timed(super().predict, X)
+
+    def predict_proba(self, X):
+        return self._timed(super().predict_proba, X)
+
+
+def with_trees(cls, **options):
+    tree, model = TimedTree(max_depth=6, random_state=0), cls(random_state=0, **options)
+    if "estimators" in model.get_params():
+        depths = (4, 8) if "Statistical" in cls.__name__ else (4, 6, 8)
+        return model.set_params(estimators=[TimedTree(max_depth=depth) for depth in depths])
+    return model.set_params(estimator=tree)
+
+
+def wrappers():
+    small, large, rows = generate(10_000, 20), generate(100_500, 10), {}
+    for name, cls in ce.all_estimators():
+        if cls.__module__.split(".")[1] not in ("wrapper", "boosting") or "Safe" in name:
+            continue
+        rows[name] = {}
+        if name != "CoRegularizedClassifier":
+            model = with_trees(cls).fit(small[0][:500], keep_a_tenth(small[1][:500]))
+            TimedTree.seconds = 0.0
+            seconds = best_time(lambda m=model: m.fit(small[0], keep_a_tenth(small[1])), 1)[0]
+            rows[name] = {"10,000 rows, s": seconds, "outside": 1 - TimedTree.seconds / seconds}
+        y, model = np.where(np.arange(100_500) < 500, large[1], -1), cls(random_state=0)
+        tracemalloc.start()
+        rows[name]["100,000 rows, s"] = best_time(lambda m=model, y=y: m.fit(large[0], y), 1)[0]
+        rows[name]["MB"] = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+    show("Time outside the base learner, and memory under defaults", pd.DataFrame(rows).T.round(2))
+
+
+def run_peer(python, name, X, y):
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(Path(folder) / "table.npz", X=X, y=y)
+        arguments = [python, Path(__file__).with_name("peer.py"), name, Path(folder) / "table.npz"]
+        return json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def peers(args):
+    binary, three = generate(5000, 20, 2), generate(5000, 20)
+    co_forest = ce.CoForestClassifier(7, algorithm="li-zhou", random_state=0)
+    races = {
+        "sslearn CoForest": (co_forest, real(args, "letter") if args.data else three),
+        "sslearn TriTraining": (with_trees(ce.TriTrainingClassifier), three),
+        "sslearn Rasco": (
+            with_trees(ce.RascoClassifier, n_estimators=30, n_iter=10, growth=0.006),
+            three,
+        ),
+        "sslearn DemocraticCoLearning": (
+            with_trees(ce.DemocraticCoLearningClassifier, n_iter=20),
+            three,
+        ),
+        "lamda Tri_Training": (with_trees(ce.TriTrainingClassifier), binary),
+        "lamda Assemble": (with_trees(ce.AssembleClassifier, n_estimators=20), binary),
+        "lamda SemiBoost": (with_trees(ce.SemiBoostClassifier, n_estimators=20), binary),
+    }
+    rows = {}
+    for name, (model, (X, truth)) in races.items():
+        if python := getattr(args, name.split()[0]):
+            y = keep_a_tenth(truth)
+            seconds = best_time(lambda m=model, X=X, y=y: m.fit(X, y))[0]
+            theirs = run_peer(python, name, X, y)
+            rows[name] = {
+                "ours, s": seconds,
+                "theirs, s": theirs["seconds"],
+                "faster by": theirs["seconds"] / seconds,
+                "error": np.mean((model.transduction_ != truth)[y < 0]),
+                "their error": np.mean(theirs["labels"] != truth[y < 0]),
+            }
+    show("Fitting and filling, against peers", pd.DataFrame(rows).T.round(3))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["forests", "wrappers", "peers"])
+    parser.add_argument("--data", type=Path, help="folder with classification/, for real tables")
+    parser.add_argument("--sslearn", help="a Python that has sslearn")
+    parser.add_argument("--lamda", help="a Python that has LAMDA-SSL")
+    args = parser.parse_args()
+    {"forests": forests, "wrappers": lambda _: wrappers(), "peers": peers}[args.part](args)
+
+
+if __name__ == "__main__":
+    main()
