@@ -47,6 +47,10 @@ class TrainingSet:
         """The labeled rows, then the unlabeled ones."""
         return np.concatenate([self.labeled, self.unlabeled])
 
+    def given_weight(self, rows: Array) -> Array | None:
+        """The weights to pass on to a base learner, which may not take any."""
+        return None if self.sample_weight is None else self.sample_weight[rows]
+
     def weight(self, rows: Array) -> Array:
         return np.ones(len(rows)) if self.sample_weight is None else self.sample_weight[rows]
 

@@ -13,7 +13,8 @@ from coensemble.auto._prepare import Prepared
 from coensemble.auto._problem import Problem, View
 from coensemble.auto._search import Outcome
 from coensemble.auto._selection import Selection
-from coensemble.evidence import HeldOut, find_strangers
+from coensemble.base import TrainingSet, take
+from coensemble.evidence import HeldOut, error_curve, find_strangers
 from coensemble.forms import Chain, Form, Neighbors, Scale, Softmax, fit_region
 from coensemble.model_selection import group_codes
 from coensemble.predictor import Assurance, Member, Predictor, sharpen
@@ -105,6 +106,25 @@ def _fit_trust(problem: Problem, layout: View) -> tuple[list[Form], Array]:
     return trust, is_strange | (region(scaled[n_labeled:]) < 0.5)
 
 
-def with_assurance(predictor: Predictor, held: HeldOut, curve: tuple[Array, ...]) -> Predictor:
+def fill(data: TrainingSet, prepared: Prepared, assembly: Assembly, n_threads: int) -> Array:
+    """The probabilities of all unlabeled rows; those that were not learned from are predicted."""
+    proba = np.empty((len(data.unlabeled), len(data.classes)))
+    learned = np.searchsorted(data.unlabeled, prepared.rows[len(data.y) :])
+    proba[learned] = assembly.proba
+    rest = np.setdiff1d(np.arange(len(proba)), learned, assume_unique=True)
+    if len(rest):
+        proba[rest] = assembly.predictor.predict_proba(
+            take(data.X, data.unlabeled[rest]), n_threads
+        )
+    return proba
+
+
+def assure(assembly: Assembly, filled_proba: Array) -> tuple[Predictor, tuple[Array, ...]]:
+    """The predictor with its assurance, and the `error_curve` of the filled rows."""
+    predictor, held = assembly.predictor, assembly.held_out
+    if len(held.y) == 0:
+        return predictor, (np.zeros(0),) * 3
+    confidence = filled_proba[np.arange(len(filled_proba)), predictor.decide(filled_proba)]
+    curve = error_curve(held, confidence if len(confidence) else held.confidence)
     true_proba = np.sort(held.proba[np.arange(len(held.y)), held.y])
-    return replace(predictor, assurance=Assurance(true_proba, curve[0], curve[2]))
+    return replace(predictor, assurance=Assurance(true_proba, curve[0], curve[2])), curve

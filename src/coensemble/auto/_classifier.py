@@ -11,27 +11,25 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from scipy import sparse
-from sklearn.utils import Tags, check_array, check_consistent_length, check_scalar
+from sklearn.utils import Tags, check_consistent_length, check_scalar
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from coensemble import modelfile, report
 from coensemble._checks import check_option
-from coensemble._linalg import at_most
 from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Seed, Table
-from coensemble.auto._assemble import assemble, with_assurance
+from coensemble.auto._assemble import assemble, assure, fill
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._executor import local_executor
-from coensemble.auto._explain import SAMPLE_ROWS, Landscape, column_promise
+from coensemble.auto._explain import Landscape, survey
 from coensemble.auto._metrics import METRICS
 from coensemble.auto._plan import make_plan
-from coensemble.auto._prepare import Layout, Prepared, prepare
+from coensemble.auto._prepare import Layout, Prepared, check_table, prepare
 from coensemble.auto._search import Clock, Outcome, Progress, Search
 from coensemble.auto._summary import fallbacks, summarize
-from coensemble.base import SemiSupervisedClassifier, TrainingSet, logger, take
-from coensemble.evidence import error_curve, pick_diverse
+from coensemble.base import SemiSupervisedClassifier, TrainingSet, logger
+from coensemble.evidence import pick_diverse
 from coensemble.tables import Conventions, as_frame
 
 _MAX_WORKERS = 16
@@ -247,31 +245,11 @@ class AutoCoEnsembleClassifier(SemiSupervisedClassifier):
 
     def _adopt(self, data: TrainingSet, prepared: Prepared, outcome: Outcome) -> None:
         """Keep the ensemble of a search, fill in the unlabeled rows, and sum up."""
-        problem, n_labeled = prepared.problem, len(data.y)
         assembly = assemble(prepared, outcome, METRICS[self.metric], self._n_threads)
-        predictor, held = assembly.predictor, assembly.held_out
-        proba = np.empty((len(data.unlabeled), problem.n_classes))
-        learned = np.searchsorted(data.unlabeled, prepared.rows[n_labeled:])
-        proba[learned] = assembly.proba
-        rest = np.setdiff1d(np.arange(len(proba)), learned, assume_unique=True)
-        if len(rest):
-            proba[rest] = predictor.predict_proba(
-                take(data.X, data.unlabeled[rest]), self._n_threads
-            )
-        confidence = proba[np.arange(len(proba)), predictor.decide(proba)]
-        curve: tuple[Array, ...] = (np.zeros(0),) * 3
-        if len(held.y):
-            curve = error_curve(held, confidence if len(proba) else held.confidence)
-        self.predictor_, self._filled_proba = with_assurance(predictor, held, curve), proba
+        proba = self._filled_proba = fill(data, prepared, assembly, self._n_threads)
+        self.predictor_, curve = assure(assembly, proba)
         self.summary_ = summarize(prepared, outcome, assembly, proba, curve, self.metric)
-        self._landscape: Landscape | None = Landscape(
-            prepared.rows,
-            n_labeled,
-            assembly.layout,
-            np.r_[data.y, predictor.decide(assembly.proba)],
-            take(data.X, prepared.rows[at_most(problem.n_rows, SAMPLE_ROWS, 0)]),
-            column_promise(problem, len(getattr(prepared.encoder, "columns", []))),
-        )
+        self._landscape: Landscape | None = survey(data, prepared, assembly)
 
     def _transduce(self, data: TrainingSet) -> Array:
         return self._filled_proba
@@ -288,12 +266,7 @@ class AutoCoEnsembleClassifier(SemiSupervisedClassifier):
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
         """Frames are matched by name, so extra columns and another order do no harm."""
-        if not hasattr(X, "columns"):
-            X = np.array(X, dtype=object) if isinstance(X, list) and _has_text(X) else X
-            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-            X = sparse.csr_array(X) if sparse.issparse(X) else X
-        elif 0 in X.shape:
-            raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns.")
+        X = check_table(X)
         has_names = all(isinstance(name, str) for name in getattr(X, "columns", [0]))
         if reset:
             self.n_features_in_ = X.shape[1]
@@ -403,11 +376,6 @@ class AutoCoEnsembleClassifier(SemiSupervisedClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _has_text(rows: list[Any]) -> bool:
-    """Whether NumPy would turn the numbers in these rows into text."""
-    return np.asarray(rows).dtype.kind in "US"
 
 
 def load(path: str | PathLike[str]) -> AutoCoEnsembleClassifier:

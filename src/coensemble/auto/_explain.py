@@ -8,12 +8,15 @@ import pandas as pd
 
 from coensemble._linalg import at_most
 from coensemble._typing import Array, Table
+from coensemble.auto._assemble import Assembly
+from coensemble.auto._prepare import Prepared
 from coensemble.auto._problem import Problem
+from coensemble.base import TrainingSet, take
 from coensemble.learners import Labeled, discriminant
 from coensemble.predictor import Predictor
 from coensemble.tables import Encoder, as_frame
 
-SAMPLE_ROWS = 150
+_SAMPLE_ROWS = 150
 _MAP_POINTS = 1500
 _SHUFFLED_COLUMNS = 20
 
@@ -71,7 +74,19 @@ class Landscape:
         return [{"name": names[j], "moved": float(moved[j])} for j in np.argsort(-moved)]
 
 
-def column_promise(problem: Problem, n_columns: int) -> Array:
+def survey(data: TrainingSet, prepared: Prepared, assembly: Assembly) -> Landscape:
+    problem = prepared.problem
+    return Landscape(
+        prepared.rows,
+        len(data.y),
+        assembly.layout,
+        np.r_[data.y, assembly.predictor.decide(assembly.proba)],
+        take(data.X, prepared.rows[at_most(problem.n_rows, _SAMPLE_ROWS, 0)]),
+        _column_promise(problem, len(getattr(prepared.encoder, "columns", []))),
+    )
+
+
+def _column_promise(problem: Problem, n_columns: int) -> Array:
     """The largest share of variance between classes among each column's features."""
     X = problem.view("standard", None, 0.0, False).X[:, : len(problem.sources)]
     data = Labeled(X, problem.y, np.ones(len(X)), problem.n_classes, 0)

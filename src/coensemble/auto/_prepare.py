@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import check_array
 
 from coensemble._labels import as_column
 from coensemble._linalg import dense
 from coensemble._spelling import listing, require_name
-from coensemble._typing import Array, Matrix
+from coensemble._typing import Array, Matrix, Table
 from coensemble.auto._plan import n_folds, pool_size
 from coensemble.auto._problem import N_PARTS, Problem
 from coensemble.base import TrainingSet, take
@@ -54,6 +55,19 @@ class Prepared:
     columns: list[Column]
 
 
+def check_table(X: Table) -> Table:
+    """`X` as a frame, an array of any type or a CSR array, with at least one row and column."""
+    if hasattr(X, "columns"):
+        if 0 in X.shape:
+            raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns.")
+        return X
+    if isinstance(X, list) and np.asarray(X).dtype.kind in "US":
+        # NumPy would turn the numbers among the text into text too.
+        X = np.array(X, dtype=object)
+    X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+    return sparse.csr_array(X) if sparse.issparse(X) else X
+
+
 def prepare(
     data: TrainingSet,
     layout: Layout,
@@ -95,7 +109,7 @@ def prepare(
         X = encoder(frame.iloc[: len(rows)])
 
     folds = labeled_folds(data.y, n_folds(n_labeled), groups=groups, times=times, random_state=seed)
-    weight = None if data.sample_weight is None else data.sample_weight[rows]
+    weight = data.given_weight(rows)
     emphasis = data.weight(data.labeled)
     if balanced:
         emphasis = emphasis / np.bincount(data.y, emphasis)[data.y]

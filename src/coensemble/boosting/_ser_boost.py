@@ -125,7 +125,7 @@ class SERBoostClassifier(Booster):
                 seeded_clone(self.prior, make_rng(self.random_state)),
             )
         labeled, unlabeled = np.split(np.arange(len(data.rows)), [len(data.y)])
-        weight = None if data.sample_weight is None else data.weight(data.labeled)
+        weight = data.given_weight(data.labeled)
         return probabilities(
             fit_clone(learner, take(X, labeled), data.y, weight), take(X, unlabeled)
         )

@@ -5,6 +5,7 @@ import numpy as np
 from coensemble._compile import kernel
 from coensemble._typing import Array
 from coensemble.trees._keys import RANK_SHIFT
+from coensemble.trees._state import Density, Span
 
 # The density lives on a grid of this many points per bandwidth; the kernel ends after `_REACH`.
 _POINTS = 4
@@ -22,23 +23,21 @@ def split_densities(
     keys: Array,
     n_present: int,
     values: Array,
-    column: Array,
-    rows: Array,
-    mass: Array,
-    bandwidth: float,
-    scratch: Array,
-    grids: Array,
+    feature: int,
+    span: Span,
+    density: Density,
     out: Array,
 ) -> None:
     """Put in `out[i]` the relative density midway between the sorted `keys[i]` and `keys[i + 1]`.
 
-    The density is that of `column` over the node's `rows`, labeled or not. They are binned, and
+    The density is that of `feature` over the node's rows, labeled or not. They are binned, and
     the bins smoothed within a window, which takes linear time and no sorting. The bandwidth is
     Silverman's, so it scales with the feature.
     """
+    column, mass, scratch = density.columns[feature], density.mass, density.scratch
     origin = np.float64(values[keys[0] >> RANK_SHIFT])
     n, total, first, second, low, high = 0, 0.0, 0.0, 0.0, 0.0, 0.0
-    for row in rows:
+    for row in density.rows[span.dense_start : span.dense_end]:
         x, weight = column[row] - origin, mass[row]
         if x == x:
             scratch[0, n], scratch[1, n] = x, weight
@@ -51,8 +50,8 @@ def split_densities(
         return
     spread = np.sqrt(max(second / total - (first / total) ** 2, 0.0))
     # The kernel is exp(-d ** 2), which is narrower than a standard normal by the root of 2.
-    width = bandwidth * 1.06 * np.sqrt(2) * spread * max(total, n) ** -0.2
-    binned, smooth = grids[0], grids[1]
+    width = density.bandwidth * 1.06 * np.sqrt(2) * spread * max(total, n) ** -0.2
+    binned, smooth = density.grids[0], density.grids[1]
     per_unit = 1 / max(width / _POINTS, (high - low) / (len(binned) - 2 * _REACH - 3))
     size = int((high - low) * per_unit) + 2
     for cell in range(size + 2 * _REACH):
@@ -63,10 +62,10 @@ def split_densities(
         binned[np.uint64(_REACH + cell)] += scratch[1, i] * (cell + 1 - place)
         binned[np.uint64(_REACH + cell + 1)] += scratch[1, i] * (place - cell)
     for cell in range(size):
-        density = 0.0
+        height = 0.0
         for tap in range(2 * _REACH + 1):
-            density += _KERNEL[tap] * binned[np.uint64(cell + tap)]
-        smooth[cell] = density
+            height += _KERNEL[tap] * binned[np.uint64(cell + tap)]
+        smooth[cell] = height
     largest = 1e-300
     for i in range(n_present - 1):
         left, right = keys[i] >> RANK_SHIFT, keys[i + 1] >> RANK_SHIFT

@@ -9,6 +9,7 @@ import numpy as np
 
 from coensemble._typing import Array
 from coensemble.forms import Trees, join_trees
+from coensemble.trees._state import Density, Limits, Ranked, Work
 
 T = TypeVar("T")
 
@@ -77,13 +78,9 @@ class Grower:
         n_threads: int = 1,
     ):
         self.n_classes = n_classes
-        self._limits = (
-            int(max_features),
-            int(max_depth or 2**31),
-            int(max(min_split, 2 * min_leaf)),
-            int(min_leaf),
-        )
-        self._random_cuts = bool(random_cuts)
+        # Plain Python types, so that the kernels are compiled for one signature only.
+        sizes = (max_features, max_depth or 2**31, max(min_split, 2 * min_leaf), min_leaf)
+        self._limits = Limits._make([*map(int, sizes), bool(random_cuts)])
         rows = np.arange(len(X)) if rows is None else rows
         columns = np.empty((X.shape[1], len(rows)), dtype=np.float32)
         # Transposing block by block stays in the cache.
@@ -104,38 +101,29 @@ class Grower:
         from coensemble.trees._keys import MAX_DIGIT_BITS, pack
 
         used = np.flatnonzero(weight)
-        n, (n_features, n_all) = len(used), self._ranked[0].shape
+        n, (n_features, n_all) = len(used), self._ranked.ranks.shape
         labels, unit = pack(y[used], weight[used])
-        work = (
-            np.empty((2, n + 1), dtype=np.int64),
-            np.empty(1 << MAX_DIGIT_BITS, dtype=np.uint32),
-            np.arange(n_features),
-            np.zeros((n + 2, 7), dtype=np.int64),
-            np.empty(self.n_classes),
-            np.empty(self.n_classes),
-            np.empty(n),
+        work = Work(
+            rows=rows[used].astype(np.uint32),
+            labels=labels,
+            # Consecutive seeds must not start the generator on similar numbers.
+            random=np.array([(int(seed) + 1) * 0x9E3779B97F4A7C15 % 2**63], dtype=np.uint64),
+            features=np.arange(n_features),
+            totals=np.empty(self.n_classes),
+            left=np.empty(self.n_classes),
+            keys=np.empty(n + 1, dtype=np.int64),
+            spare=np.empty(n + 1, dtype=np.int64),
+            counts=np.empty(1 << MAX_DIGIT_BITS, dtype=np.uint32),
+            densities=np.empty(n),
         )
         density = None
         if self._density is not None:
-            columns, mass, odds, bandwidth = self._density
             scratch, grids = np.empty((2, n_all)), np.empty((2, grid_size(n_all)))
-            density = (
-                columns,
-                np.arange(n_all, dtype=np.uint32),
-                mass,
-                odds,
-                bandwidth,
-                scratch,
-                grids,
-            )
+            density = Density(*self._density, np.arange(n_all, dtype=np.uint32), scratch, grids)
         nodes, classes = np.empty((2 * n, 4), dtype=np.int32), np.empty(n, dtype=np.int32)
-        weights = np.empty((2, n), dtype=np.float32)
-        # Consecutive seeds must not start the generator on similar numbers.
-        settings = (*self._limits, (int(seed) + 1) * 0x9E3779B97F4A7C15 % 2**63, self._random_cuts)
-        sample = (rows[used].astype(np.uint32), labels)
-        n_nodes, n_values = grow(
-            self._ranked, sample, settings, work, density, (nodes, classes, weights)
-        )
+        weights, stack = np.empty((2, n), dtype=np.float32), np.zeros((n + 1, 7), dtype=np.int64)
+        tree = (nodes, classes, weights)
+        n_nodes, n_values = grow(self._ranked, self._limits, work, density, stack, tree)
         shares, weights = weights[0, :n_values].copy(), weights[1, :n_values] * unit
         form = Trees(
             _ROOT, nodes[:n_nodes].copy(), classes[:n_values].copy(), shares, self.n_classes
@@ -143,7 +131,7 @@ class Grower:
         return Tree(form, weights)
 
 
-def _rank(columns: Array, n_threads: int) -> tuple[Array, Array, Array, Array]:
+def _rank(columns: Array, n_threads: int) -> Ranked:
     from coensemble.trees._ranks import rank_features
 
     ranks, values = np.empty(columns.shape, dtype=np.uint32), np.empty_like(columns)
@@ -154,4 +142,4 @@ def _rank(columns: Array, n_threads: int) -> tuple[Array, Array, Array, Array]:
         range(0, len(columns), step),
         n_threads,
     )
-    return ranks, values, n_values, np.isnan(columns.sum(axis=1, dtype=np.float64))
+    return Ranked(ranks, values, n_values, np.isnan(columns.sum(axis=1, dtype=np.float64)))

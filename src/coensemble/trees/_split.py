@@ -9,6 +9,7 @@ import numpy as np
 from coensemble._compile import kernel
 from coensemble._typing import Array
 from coensemble.trees._keys import CLASS_MASK, RANK_SHIFT, WEIGHT_BITS, WEIGHT_MASK
+from coensemble.trees._state import Cut, Work
 
 #: Successive rows add to different copies of a table, so that they need not wait for each other.
 TABLE_COPIES = 4
@@ -25,16 +26,15 @@ def best_cut(
     n: int,
     n_present: int,
     n_missing_left: int,
-    totals: Array,
-    left: Array,
     min_leaf: int,
-    densities: Array,
     penalty: float,
+    work: Work,
 ) -> tuple[float, int, bool]:
     """The best merit of a cut in the sorted keys, its last key on the left, and if that is heavier.
 
     The keys from `n_present` on have no value; `n_missing_left` is 0 or all of them.
     """
+    totals, left, densities = work.totals, work.left, work.densities
     total = left_total = left_squares = right_squares = 0.0
     for k in range(len(totals)):
         left[k] = 0
@@ -85,11 +85,8 @@ def merit_of_cut(
 @kernel
 def best_cut_by_table(
     ranks: Array, rows: Array, labels: Array, n_ranks: int, totals: Array, left: Array, table: Array
-) -> tuple[float, int, int, bool]:
-    """The best cut of a feature with few values, from a table of rank by class and no sorting.
-
-    Returns its merit, the ranks on either side of it, and whether the left is the heavier.
-    """
+) -> Cut:
+    """The best cut of a feature with few values, from a table of rank by class and no sorting."""
     n_classes = len(totals)
     for cell in range(n_ranks * n_classes * TABLE_COPIES):
         table[cell] = 0
@@ -122,4 +119,4 @@ def best_cut_by_table(
             if merit > best:
                 best, below, above, heavier = merit, previous, rank, 2 * left_total > total
         left_total, previous = left_total + size, rank
-    return best, below, above, heavier
+    return Cut(best, below, above, heavier)

@@ -38,7 +38,7 @@ class Member:
         data, adopted = self.rows.data, self.pseudo != NO_LABEL
         rows = np.concatenate([data.labeled[labeled], data.unlabeled[adopted]])
         y = data.classes[np.concatenate([data.y[labeled], self.pseudo[adopted]])]
-        weight = None if data.sample_weight is None else data.sample_weight[rows]
+        weight = data.given_weight(rows)
         return fit_clone(self.learner, take(data.X, rows), y, weight)
 
     @cached_property

@@ -75,13 +75,15 @@ class SafeClassifier(MetaClassifier):
             extra = data.unlabeled if use_unlabeled else data.unlabeled[:0]
             rows = np.concatenate([data.labeled[train], extra])
             y = np.concatenate([data.y[train], np.full(len(extra), np.nan)])
-            weight = None if data.sample_weight is None else data.sample_weight[rows]
+            weight = data.given_weight(rows)
             return fit_clone(learner, take(data.X, rows), y, weight)
 
         def held_out(train: Array, test: Array, use_unlabeled: bool) -> Array:
             return fit(train, use_unlabeled).predict_proba(take(data.X, data.labeled[test]))
 
-        folds = labeled_folds(data.y, self.n_splits, random_state=rng) if len(data.unlabeled) else []
+        folds = (
+            labeled_folds(data.y, self.n_splits, random_state=rng) if len(data.unlabeled) else []
+        )
         merits = {}
         for name, use in {"supervised": False, "semi-supervised": True}.items() if folds else []:
             tasks = (delayed(held_out)(train, test, use) for train, test in folds)
