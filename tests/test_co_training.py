@@ -197,3 +197,9 @@ def test_compare_against_a_named_baseline_with_gaps_in_y():
     assert_allclose(result.loc["graph", "baseline_error"], result.loc["linear", "error"])
     ax = plot_comparison(result, Figure().subplots())
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["linear", "graph"]
+
+
+def test_compare_survives_a_split_that_keeps_one_class():
+    y = np.arange(100) > 0
+    result = compare([ce.DensityTreeClassifier()], y[:, None] * 1.0, y, fractions=[0.02], seeds=[0])
+    assert result.error.tolist() == [1 / 98]

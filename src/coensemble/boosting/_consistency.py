@@ -51,13 +51,15 @@ class Consistency(Objective):
         right = self.w[is_right].sum() + mass[np.arange(len(h)), h].sum()
         wrong = max(self.w[~is_right].sum() + mass.sum() - mass[np.arange(len(h)), h].sum(), 0)
         i, j, s = self.similar.edges
-        differ = np.flatnonzero(h[i] != h[j])
+        differ = np.flatnonzero(h.take(i) != h.take(j))
         if len(differ) == 0 or not self.exact_step:
             return step_rule(right, wrong, n_classes)
         # Only pairs that the member tells apart change their term.
-        i, j, s = i[differ], j[differ], self.c3 * s[differ]
-        falls = s @ (self.rising[j, h[i]] / self.rising[i, h[i]])
-        rises = s @ (self.rising[j, h[j]] / self.rising[i, h[j]])
+        i, j, s = i.take(differ), j.take(differ), self.c3 * s.take(differ)
+        own, flat = self.rising[np.arange(len(h)), h], self.rising.ravel()
+        # Swapping the ends of a pair turns one ratio into the inverse of the other.
+        ratios = flat.take(j * n_classes + h.take(i)) / own.take(i)
+        falls, rises = s @ ratios, s @ (1 / ratios)
         rates = np.array([1 / n_classes - 1, 1 / n_classes, -1, 1])
         sizes = np.array([right, wrong, falls, rises])
         return line_search(lambda step: float(sizes @ np.exp(rates * step)))

@@ -111,7 +111,7 @@ class Booster(MetaClassifier):
             n_before = len(ensemble.members)
             for view, fitter in enumerate(fitters):
                 targets = objective.targets(view)
-                if len(np.unique(targets.y[targets.weight > 0])) < 2:
+                if np.count_nonzero(np.bincount(targets.y, targets.weight)) < 2:
                     continue
                 member = _fit_member(fitter, X, targets)
                 guesses = member.predict(X)

@@ -58,7 +58,8 @@ class Task:
             bounds, share = np.cumsum(rest), rest.sum() / self.sample_size
             points = (np.arange(self.sample_size) + self.rng.uniform()) * share
             drawn = np.minimum(np.searchsorted(bounds, points), len(rest) - 1)
-            rows, rest = np.unique(drawn), np.bincount(drawn)
+            rest = np.bincount(drawn)
+            rows = np.flatnonzero(rest)
         every = np.r_[np.arange(n), n + rows]
         return Targets(every, y[every], np.r_[weight[:n], share * rest[rows]])
 

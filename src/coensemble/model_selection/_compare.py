@@ -36,6 +36,11 @@ def _error(estimator: Any, X: Table, y: Array, fraction: float, seed: int, semi:
     known = np.flatnonzero(y >= 0)
     is_hidden = pd.isna(hide_labels(known, fraction, random_state=seed))
     hidden, kept = known[is_hidden], known[~is_hidden]
+    if len(kept) == 0 or len(hidden) == 0:
+        raise ValueError(f"A fraction of {fraction} of {len(known)} labels keeps none or all.")
+    if len(np.unique(y[kept])) == 1:
+        # Nothing can be fitted to one class, and nothing could do better than to name it.
+        return float(np.mean(y[hidden] != y[kept[0]]))
     model = clone(estimator)
     if model.get_params().get("random_state", 0) is None:
         model.set_params(random_state=seed)

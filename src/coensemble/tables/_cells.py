@@ -121,11 +121,12 @@ def read_numbers(cells: pd.Series, decimal: str = ".") -> Array:
 
 
 def _parse_numbers(cells: pd.Series, decimal: str) -> Array:
-    text = read_text(cells)
     if decimal == ".":
+        text = _arrow_text(cells)
         with suppress(pa.ArrowInvalid):
-            return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
-    text = _undecorate(text)
+            plain = pc.if_else(pc.equal(text, ""), None, text)
+            return pc.cast(plain, pa.float64()).to_numpy(zero_copy_only=False)
+    text = _undecorate(read_text(cells))
     thousands = "," if decimal == "." else "."
     usual = pc.match_substring_regex(text, rf"^{_grouped(thousands)}([{decimal}]\d*)?$")
     text = pc.if_else(usual, pc.replace_substring(text, thousands, ""), text)
