@@ -35,7 +35,9 @@ class _Disagreement(Objective):
         b = softmax(G) + 1e-100
         ends = np.c_[self.pairs.row, self.pairs.col]
         overlap = by_blocks(
-            lambda e: np.einsum("ij,ij->i", b.take(e[:, 0], 0), b.take(e[:, 1], 0)), ends, b.shape[1]
+            lambda e: np.einsum("ij,ij->i", b.take(e[:, 0], 0), b.take(e[:, 1], 0)),
+            ends,
+            b.shape[1],
         )
         return float(2 * (self.pairs.data / overlap).sum() + (self.pull / b).sum()), b, overlap
 
