@@ -24,6 +24,12 @@ QUICK = [
 ]
 
 
+QUICK_NUMBERS = [
+    Candidate("ridge"),
+    Candidate("kernel_ridge"),
+    Candidate("harmonic"),
+    Candidate("neighbors", taught="model"),
+]
 BASELINE = LogisticRegression()
 
 
@@ -97,3 +103,26 @@ class WeightChecker(LogisticRegression):
     def fit(self, X, y, sample_weight=None):
         np.testing.assert_allclose(sample_weight, 1 + np.asarray(X)[:, 0])
         return super().fit(X, y, sample_weight)
+
+
+def gain(model, X, y, truth):
+    """The score on all rows when fitted to the labeled ones alone, and when fitted to all."""
+    known = pd.notna(y)
+    return model.fit(X[known], y[known]).score(X, truth), model.fit(X, y).score(X, truth)
+
+
+def communities(n_rows=300, alike=True):
+    """Weak features, and edges that mostly join rows of the same class, or of different ones."""
+    rng, truth = np.random.default_rng(0), np.arange(n_rows) % 2
+    edges = rng.integers(n_rows, size=(8 * n_rows, 2))
+    fits = (truth[edges[:, 0]] == truth[edges[:, 1]]) == alike
+    X = rng.normal(size=(n_rows, 5)) + 0.5 * truth[:, None]
+    return X, edges[fits | (rng.random(len(edges)) < 0.1)], truth
+
+
+def gap_between_bands(n_rows=400):
+    """Two long bands, labeled at opposite ends, so that the labels alone suggest a slanted line."""
+    rng, truth = np.random.default_rng(0), np.arange(n_rows) % 2
+    X = np.c_[rng.uniform(-2, 2, n_rows), rng.normal(2 * truth - 1, 0.15)]
+    X[:4] = [[-0.7, -1], [0.7, 1], [-0.8, -1], [0.8, 1]]
+    return X, np.where(np.arange(n_rows) < 4, truth, None), truth

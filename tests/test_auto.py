@@ -17,8 +17,6 @@ from sklearn.svm import SVC
 
 from coensemble import AutoCoEnsembleClassifier, Candidate, LabelSpreadingClassifier
 from coensemble.auto import _search
-from coensemble.auto._calibration import brier
-from coensemble.auto._executor import InlineExecutor
 from coensemble.auto._fitting import Fitter, Lesson
 from coensemble.auto._plan import Plan
 from coensemble.auto._prepare import Layout, prepare
@@ -26,6 +24,7 @@ from coensemble.auto._selection import Selection, blend, greedy
 from coensemble.auto._space import DISTANCES, LEARNERS
 from coensemble.auto._trial import evaluate
 from coensemble.auto._views import SCALINGS
+from coensemble.executors import InlineExecutor
 from coensemble.model_selection import hide_labels
 from coensemble.tables import Conventions
 
@@ -59,7 +58,7 @@ def test_a_hopeless_candidate_is_dropped_after_its_first_folds():
     X, truth = make_moons(400, noise=0.05, random_state=0)
     problem = make_problem(X, truth)
     best = evaluate(problem, Candidate("kernel_ridge", width=0.3), None, None)
-    bar = brier(best.proba, problem.y[problem.scored])
+    bar = problem.losses(best.outputs)
     assert evaluate(problem, Candidate("logistic"), bar, None).status == "dropped"
     assert evaluate(problem, Candidate("neighbors"), bar, None).status == "finished"
 

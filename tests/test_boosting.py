@@ -42,7 +42,7 @@ def ada_boost(X, y):
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_without_unlabeled_rows_it_is_samme(cls, n_classes):
     X, _, y = blobs(centers=n_classes, spread=6)
-    ours, theirs = cls(STUMP, n_estimators=8).fit(X, y), ada_boost(X, y)
+    ours, theirs = cls(STUMP, n_estimators=8, learning_rate=1).fit(X, y), ada_boost(X, y)
     assert_allclose(ours.ensembles_[0].steps, theirs.estimator_weights_)
     assert_array_equal(ours.predict(X), theirs.predict(X))
 
@@ -58,7 +58,8 @@ def test_without_unlabeled_rows_it_is_samme(cls, n_classes):
 )
 def test_without_the_unlabeled_term_it_is_one_adaboost_per_view(model, views):
     X, y, truth = blobs(keep=0.7, centers=2, spread=7)
-    rounds = pd.DataFrame(model.set_params(estimator=STUMP, n_estimators=8).fit(X, y).rounds_)
+    model.set_params(estimator=STUMP, n_estimators=8, learning_rate=1)
+    rounds = pd.DataFrame(model.fit(X, y).rounds_)
     for view, columns in enumerate(views):
         theirs = ada_boost(X[pd.notna(y)][:, columns], truth[pd.notna(y)])
         assert_allclose(2 * rounds.step[rounds.view == view], theirs.estimator_weights_, atol=5e-3)
@@ -200,7 +201,7 @@ TREE = DecisionTreeClassifier(max_depth=4)
         (ce.MultiSemiAdaBoostClassifier(TREE), moons),
         (ce.SemiBoostClassifier(TREE), moons),
         (ce.MCSSBClassifier(TREE), moons),
-        (ce.RegBoostClassifier(TREE), moons),
+        (ce.RegBoostClassifier(TREE, unlabeled_weight=1), moons),
         (ce.AssembleClassifier(TREE), moons),
         (ce.MarginBoostClassifier(), moons),
         (ce.SERBoostClassifier(STUMP), two_views),

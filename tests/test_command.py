@@ -17,7 +17,7 @@ import pytest
 from helpers import blobs, clusters, command, mixed_table
 
 from coensemble.cli._paths import default_output
-from coensemble.cli._target import read_target
+from coensemble.filling import read_target
 from coensemble.model_selection import hide_labels
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX signals and limits.")
@@ -156,7 +156,8 @@ def test_suggest_gives_spreadsheet_row_numbers(labeled):
         ("label t.csv -t kind --report no/r.html", "Cannot write no/r.html"),
         ("label t.csv -t kind --kind size=big", "kind of 'size' must be one of"),
         ("label t.csv -t kind --max-error 5", "between 0 and 1"),
-        ("label t.csv -t size", "looks like a measurement"),
+        ("label t.csv -t size --max-error 0.1", "read as numbers"),
+        ("label t.csv -t kind --task regression", "read as numbers, but holds"),
         ("label t.csv -t kind --save x --candidate helpers:BASELINE", "cannot store"),
         ("label t.labeled.csv -t kind", "earlier output"),
         ("predict t.csv t.csv", "not a coensemble model"),

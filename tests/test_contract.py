@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import QUICK, blobs, clusters
+from helpers import QUICK, QUICK_NUMBERS, blobs, clusters
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_clusterer, is_regressor
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +22,11 @@ from coensemble.model_selection import SemiSupervisedKFold, labeled_scorer
 
 def small(cls):
     estimator = cls()
-    cheaper = {"random_state": 0, "n_estimators": 12, "candidates": QUICK, "n_jobs": 1}
+    cheaper = {"random_state": 0, "n_estimators": 12, "n_jobs": 1, "n_starts": 2, "n_cuts": 2}
+    if cls.__module__.startswith("coensemble.neural"):
+        cheaper |= {"n_steps": 20, "learning_rate": 0.03, "batch_size": 32}
+        cheaper |= {"hidden_layer_sizes": (32,), "unlabeled_weight": 0.1}
+    cheaper["candidates"] = QUICK if is_classifier(estimator) else QUICK_NUMBERS
     return estimator.set_params(**{k: v for k, v in cheaper.items() if k in estimator.get_params()})
 
 
@@ -37,6 +41,10 @@ def expected_failures(estimator):
     reason = None
     if re.search("Forest|Auto|CoLearning|TriTraining", name):
         reason = "Bootstrap samples and folds draw a weighted row whole, but repeats one by one."
+    elif name == "CoTrainingRegressor":
+        reason = "A weighted row is one neighbour, but its repeats are several."
+    elif type(estimator).__module__.startswith("coensemble.neural"):
+        reason = "Batches are drawn at random, from rows in another order."
     elif re.search("Boost|Assemble", name) and name != "SemiBoostClassifier":
         reason = "As in scikit-learn's AdaBoost, rounding breaks the trees' ties differently."
     # On the sparse data, statistical co-learning's two members happen to agree everywhere.
@@ -50,16 +58,50 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.fixture(params=ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def each(*kinds):
+    chosen = [estimator for estimator in ESTIMATORS if any(kind(estimator) for kind in kinds)]
+    return pytest.fixture(params=chosen, ids=lambda estimator: type(estimator).__name__)
+
+
+@each(is_classifier)
 def model(request):
+    return clone(request.param)
+
+
+@each(is_regressor)
+def regressor(request):
+    return clone(request.param)
+
+
+@each(is_classifier, is_regressor, is_clusterer)
+def learner(request):
     return clone(request.param)
 
 
 @pytest.mark.parametrize(("name", "cls"), coensemble.all_estimators())
 def test_runs_with_no_arguments(name, cls):
-    X, y, truth = clusters("abc")
+    X, y, truth = clusters([0, 10, 20])
     assert getattr(coensemble, name) is cls
-    assert_array_equal(cls().fit(X, y).transduction_, truth)
+    model = coensemble.FeatureExtractionClassifier(cls()) if hasattr(cls, "transform") else cls()
+    assert_allclose(model.fit(X, y).transduction_.astype(float), truth.astype(float), atol=2)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, ""])
+def test_in_regression_minus_one_is_a_number(regressor, gap):
+    X, y, truth = clusters([-1, 5], gap=gap)
+    regressor.fit(X, y)
+    assert_allclose(regressor.transduction_, truth.astype(float), atol=1)
+    assert_array_equal(regressor.transduction_[::4], truth[::4])
+    assert regressor.score(X, y) > 0.9
+    assert np.isfinite(regressor.predict([[1e6]])).all()
+
+
+def test_a_regressor_refuses_what_is_no_number(regressor):
+    X, y, _ = clusters()
+    with pytest.raises(ValueError, match="finite numbers, but y holds 'a'"):
+        regressor.fit(X, y)
+    with pytest.raises(ValueError, match="No row has a label"):
+        regressor.fit(X, [None] * 40)
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA, "", "  ", -1, "-1", "?", "NA"])
@@ -159,8 +201,8 @@ def test_all_labels_none_or_one_class(model):
         model.fit(X, np.where(y == "a", y, None))
 
 
-def test_a_fit_leaves_no_trace(model, tmp_path, monkeypatch):
-    X, y, _ = blobs()
+def test_a_fit_leaves_no_trace(learner, tmp_path, monkeypatch):
+    model, (X, y, _) = learner, blobs()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     if "random_state" in model.get_params():
@@ -172,9 +214,10 @@ def test_a_fit_leaves_no_trace(model, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("n_jobs", [2, -1])
-def test_one_seed_gives_one_result(model, n_jobs):
+def test_one_seed_gives_one_result(learner, n_jobs):
     X, y, _ = blobs(spread=4)
-    other = clone(model)
-    if "n_jobs" in model.get_params():
+    other = clone(learner)
+    if "n_jobs" in learner.get_params():
         other.set_params(n_jobs=n_jobs)
-    assert_array_equal(model.fit(X, y).label_distributions_, other.fit(X, y).label_distributions_)
+    result = "label_distributions_" if is_classifier(learner) else "transduction_"
+    assert_array_equal(getattr(learner.fit(X, y), result), getattr(other.fit(X, y), result))

@@ -44,7 +44,7 @@ def test_the_gain_counts_the_rows_that_changed():
 def test_class_shares_are_debiased():
     # The model calls half of the class 1 rows 0, so counting its labels would give a share of 0.2.
     held = held_out([0] * 60 + [1] * 40, [0] * 80 + [1] * 20)
-    result = class_results(held, np.array([60, 40]), np.eye(2)[[0] * 800 + [1] * 200])[1]
+    result = class_results(held, np.array([60, 40]), np.eye(2)[[0] * 800 + [1] * 200], 1000)[1]
     assert (result["share"], result["recall"], result["precision"]) == (pytest.approx(0.4), 0.5, 1)
     assert 0.3 < result["share_interval"][0] < 0.4 < result["share_interval"][1] < 0.5
 
@@ -134,5 +134,6 @@ def test_suggestions_are_unlabeled_and_uncertain(overlapping):
 def test_suggestions_spread_over_the_doubtful_regions():
     X = np.repeat([[0.0], [10.0], [20.0]], 10, axis=0) + np.arange(30)[:, None] / 100
     proba = np.repeat([[0.5, 0.5], [0.55, 0.45], [0.6, 0.4]], 10, axis=0)
-    assert (pick_diverse(X, proba, 3, seed=0) // 10).tolist() == [0, 1, 2]
-    assert sorted(pick_diverse(X.round(), proba, 5, seed=0))[-2:] == [10, 20]
+    doubt = 2 * proba.min(axis=1)
+    assert (pick_diverse(X, doubt, 3, seed=0) // 10).tolist() == [0, 1, 2]
+    assert sorted(pick_diverse(X.round(), doubt, 5, seed=0))[-2:] == [10, 20]

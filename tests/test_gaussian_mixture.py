@@ -57,6 +57,6 @@ def test_unlabeled_rows_help_on_gaussian_classes():
     truth = np.arange(2000) % 2
     X = np.random.default_rng(0).normal(size=(2000, 20)) + 0.9 * truth[:, None]
     y = hide_labels(truth, per_class=5, random_state=0)
-    model = GaussianMixtureClassifier(covariance="diagonal")
+    model = GaussianMixtureClassifier(covariance="diagonal", unlabeled_weight=1)
     supervised = model.fit(X[pd.notna(y)], y[pd.notna(y)]).score(X, truth)
     assert model.fit(X, y).score(X, truth) > max(supervised + 0.03, 0.96)

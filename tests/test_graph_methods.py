@@ -78,15 +78,15 @@ def test_poisson_solves_its_equation(labeled_graph):
 def test_laplacian_ridge_matches_the_dense_solution(labeled_graph, smoothness):
     built, mass = labeled_graph
     basis = SmoothBasis(built, width=0.3, n_centers=60, seed=0)
-    model = basis.fit(mass, ridge=0.1, smoothness=smoothness)
-    K, J = np.exp(-basis.gamma * cdist(built.nodes, built.nodes, "sqeuclidean")), mass.sum(axis=1)
+    model = basis.fit(mass, mass.sum(axis=1), ridge=0.1, smoothness=smoothness)
+    K, J = np.exp(-model.gamma * cdist(built.nodes, built.nodes, "sqeuclidean")), mass.sum(axis=1)
     L = (np.diag(built.degrees) - built.weights.toarray()) / built.degrees.sum()
     shares = mass.sum(axis=0) / 12
     system = J[:, None] * K + 0.1 * np.eye(60) + smoothness * 12 * L @ K
     expected = K @ np.linalg.solve(system, mass - np.outer(J, shares))
     assert_allclose(model(built.nodes) - shares, expected, atol=1e-4)
     if smoothness == 0:
-        ridge = KernelRidge(0.1, kernel="rbf", gamma=basis.gamma)
+        ridge = KernelRidge(0.1, kernel="rbf", gamma=model.gamma)
         ridge.fit(built.nodes[J > 0], mass[J > 0] - shares)
         assert_allclose(expected, ridge.predict(built.nodes), atol=1e-8)
 

@@ -51,3 +51,22 @@ def write_atomically(path: Path) -> Iterator[IO[bytes]]:
             os.replace(staged, path)
         finally:
             staged.unlink(missing_ok=True)
+
+
+def check_new_folder(path: Path) -> None:
+    if path.exists():
+        raise ValueError(f"Cannot write the folder {path}: it exists. Use another name.")
+    check_writable(path)
+
+
+@contextmanager
+def new_folder_atomically(path: Path) -> Iterator[Path]:
+    """A hidden folder that becomes `path` when the block ends without an error."""
+    check_new_folder(path)
+    staged = path.resolve().with_name(f".{token_hex(8)}.tmp")
+    staged.mkdir()
+    try:
+        yield staged
+        staged.rename(path)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)

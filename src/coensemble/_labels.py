@@ -20,7 +20,8 @@ _DOUBTFUL_TEXT = ("na", "-1", "-1.0")
 class Labels:
     """A label column, taken apart.
 
-    `classes[codes[i]]` is the class of row `rows[i]`, and `given[i]` is how it was spelled.
+    `classes[codes[i]]` is the class of row `rows[i]`, and `given[i]` is how it was spelled. A
+    column of numbers has no classes, and its `codes` are those numbers.
     """
 
     classes: Array
@@ -125,6 +126,23 @@ def read_labels(y: Any) -> Labels:
     merged = values if declared else _merge_spellings(values, counts[kept], notes)
     classes, code_of_value = np.unique(merged, return_inverse=True)
     return Labels(classes, rows, code_of_value[index], values[index], len(y), notes)
+
+
+def read_values(y: Any) -> Labels:
+    """Separate the gaps of a numeric `y` from its numbers, of which -1 is one."""
+    y = as_column(y)
+    if y.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    rows = np.flatnonzero(pd.notna(y))
+    if y.dtype.kind in "OUS":
+        rows = rows[[str(cell).strip().lower() not in MISSING_TEXT for cell in y[rows]]]
+    values = pd.to_numeric(pd.Series(y[rows]), errors="coerce").to_numpy(np.float64)
+    if y.dtype.kind in "mM" or not np.isfinite(values).all():
+        found = y[rows][np.isfinite(values).argmin()]
+        raise ValueError(f"A regressor needs finite numbers, but y holds {str(found)!r}.")
+    if len(rows) == 0:
+        raise ValueError("No row has a label. Fill in the numbers of a few rows.")
+    return Labels(np.zeros(0), rows, values, values, len(y), [])
 
 
 def read_truth(y: Any, classes: Collection[Any]) -> tuple[Array, Array]:

@@ -63,3 +63,8 @@ def at_most(n_rows: int, limit: int, seed: int) -> Array:
     if n_rows <= limit:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))
+
+
+def inverse(sizes: Array) -> Array:
+    """One over each size, but 0 for those that are about 0."""
+    return 1 / np.where(sizes > 1e-12, sizes, np.inf)

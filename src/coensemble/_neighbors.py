@@ -47,20 +47,31 @@ def snap(X: Matrix) -> Matrix:
     return np.round(X.astype(np.float64) * 2.0**16) / 2.0**16
 
 
+class Index:
+    """Rows, laid out for searching."""
+
+    def __init__(self, rows: Matrix):
+        rows = rows * 1.0
+        self._norms, self._tiles = squared_norms(rows), {}
+        for first in range(0, rows.shape[0], _TILE):
+            tile = -2 * rows[first : first + _TILE].T
+            self._tiles[first] = tile.tocsr() if sparse.issparse(tile) else tile
+
+    def search(self, queries: Matrix, k: int) -> tuple[Array, Array]:
+        """Indices and squared distances of the `k` rows nearest to each query, nearest first."""
+        queries, n_queries = queries * 1.0, queries.shape[0]
+        index = np.zeros((n_queries, min(k, len(self._norms))), dtype=np.int64)
+        value = np.full(index.shape, np.inf, dtype=self._norms.dtype)
+        for first, tile in self._tiles.items():
+            norms = self._norms[first : first + _TILE]
+            for block in blocks(n_queries, 2 * len(norms)):
+                products = dense(queries[block] @ tile)
+                _keep_smallest(products, norms, first, index[block], value[block])
+        return index, np.maximum(value + squared_norms(queries)[:, None], 0, dtype=np.float64)
+
+
 def nearest(queries: Matrix, rows: Matrix, k: int) -> tuple[Array, Array]:
-    """Indices and squared distances of the `k` rows nearest to each query, nearest first."""
-    n_queries, n_rows = queries.shape[0], rows.shape[0]
-    index = np.zeros((n_queries, min(k, n_rows)), dtype=np.int64)
-    queries, rows = queries * 1.0, rows * 1.0
-    value = np.full(index.shape, np.inf, dtype=rows.dtype)
-    norms = squared_norms(rows)
-    for first in range(0, n_rows, _TILE):
-        tile, tile_norms = -2 * rows[first : first + _TILE].T, norms[first : first + _TILE]
-        tile = tile.tocsr() if sparse.issparse(tile) else tile
-        for block in blocks(n_queries, 2 * len(tile_norms)):
-            products = dense(queries[block] @ tile)
-            _keep_smallest(products, tile_norms, first, index[block], value[block])
-    return index, np.maximum(value + squared_norms(queries)[:, None], 0, dtype=np.float64)
+    return Index(rows).search(queries, k)
 
 
 def local_weights(squared: Array, decay: float) -> Array:

@@ -22,7 +22,7 @@ from coensemble._atomic import write_atomically
 from coensemble._typing import Array
 from coensemble.forms import Plain
 from coensemble.limits import MAX_MODEL_BYTES, check_limit
-from coensemble.predictor import Assurance, Member, Predictor
+from coensemble.predictor import Assurance, Member, NumberPredictor, Predictor, Shortcut
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -32,7 +32,7 @@ _MAX_MANIFEST_BYTES = 100_000_000
 class SavedModel(Plain):
     """A predictor, the names of its target and input columns, and how it came about."""
 
-    predictor: Predictor
+    predictor: Predictor | NumberPredictor
     target: str | None
     n_features: int
     feature_names: Array | None
@@ -43,7 +43,7 @@ class SavedModel(Plain):
 _EXPORTED = [getattr(module, name) for module in (forms, tables) for name in module.__all__]
 _RECORDS = {
     record.__name__: record
-    for record in [SavedModel, Predictor, Member, Assurance, *_EXPORTED]
+    for record in [SavedModel, Predictor, NumberPredictor, Member, Shortcut, Assurance, *_EXPORTED]
     if isinstance(record, type) and issubclass(record, Plain)
 }
 
@@ -129,7 +129,11 @@ def _read_archive(archive: zipfile.ZipFile, path: Path) -> SavedModel:
     blank = sparse.csr_array((1, model.n_features))
     if isinstance(predictor.encoder, tables.Encoder):
         blank = pd.DataFrame({column.name: [np.nan] for column in predictor.encoder.columns})
-    predictor.classes[predictor.decide(predictor.predict_proba(blank))]
+    outputs = predictor.outputs(blank)
+    if isinstance(predictor, Predictor):
+        predictor.classes[predictor.decide(outputs)]
+    else:
+        predictor.intervals(outputs, 0.9)
     return model
 
 

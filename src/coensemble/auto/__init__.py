@@ -1,6 +1,8 @@
 """The automatic learner: search, ensemble selection and co-ensembling."""
 
 from coensemble.auto._candidate import Candidate
-from coensemble.auto._classifier import AutoCoEnsembleClassifier, load
+from coensemble.auto._classifier import AutoCoEnsembleClassifier
+from coensemble.auto._load import load
+from coensemble.auto._regressor import AutoCoEnsembleRegressor
 
-__all__ = ["AutoCoEnsembleClassifier", "Candidate", "load"]
+__all__ = ["AutoCoEnsembleClassifier", "AutoCoEnsembleRegressor", "Candidate", "load"]

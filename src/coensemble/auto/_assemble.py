@@ -1,23 +1,23 @@
-"""From the outcome of a search to a predictor and the probabilities of the unlabeled rows."""
+"""From the outcome of a search to its members, and the outputs of the unlabeled rows."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from coensemble._linalg import at_most, total
 from coensemble._typing import Array
-from coensemble.auto._calibration import fit_sharpness
-from coensemble.auto._metrics import Metric
+from coensemble.auto._distil import ENOUGH_TO_DISTIL, TEACHING_ROWS, distil
 from coensemble.auto._prepare import Prepared
 from coensemble.auto._problem import Problem, View
 from coensemble.auto._search import Outcome
-from coensemble.auto._selection import Selection
 from coensemble.base import TrainingSet, take
-from coensemble.evidence import HeldOut, error_curve, find_strangers
-from coensemble.forms import Chain, Form, Neighbors, Scale, Softmax, fit_region
-from coensemble.model_selection import group_codes
-from coensemble.predictor import Assurance, Member, Predictor, sharpen
+from coensemble.evidence import find_strangers
+from coensemble.forms import Chain, Form, Neighbors, Scale, fit_region
+from coensemble.predictor import Ensemble, Member
+
+E = TypeVar("E", bound=Ensemble)
 
 # What is left of the confidence of a row in a region without labels.
 _TRUST_IN_STRANGERS = 0.25
@@ -25,65 +25,42 @@ _TRUST_IN_STRANGERS = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
-    """A predictor that still lacks its assurance, and what it makes of the problem's rows.
+    """A finished search, its chosen members, and what they make of the problem's rows.
 
-    `proba` and `is_strange` are about the unlabeled rows; `layout` places all rows in a space of
-    few dimensions.
+    The members' `mean` and `is_strange` are about the unlabeled rows; `layout` places all rows in
+    a space of few dimensions.
     """
 
-    predictor: Predictor
-    held_out: HeldOut
-    proba: Array
+    prepared: Prepared
+    outcome: Outcome
+    members: list[Member]
+    trust: list[Form]
+    mean: Array
     is_strange: Array
     layout: Array
 
-
-def hold_out(
-    prepared: Prepared, selection: Selection, metric: Metric
-) -> tuple[HeldOut, float, Array]:
-    """Calibrate a selection. Returns its held-out predictions, sharpness and class preference."""
-    problem = prepared.problem
-    y, weight = problem.y[problem.scored], problem.weight[problem.scored]
-    sharpness = 1.0
-    if len(y):
-        # The pull towards 1 keeps a handful of rows from making the model very sure or unsure.
-        fitted = fit_sharpness(np.log(selection.proba + 1e-12), y, weight)
-        sharpness = float(np.clip(fitted, 0.2, 5) ** (len(y) / (len(y) + 40)))
-    proba = sharpen(selection.proba, sharpness)
-    shares = np.bincount(problem.y, problem.weight[: len(problem.y)]) / len(problem.y)
-    preference = metric.preference(shares, y, proba, weight)
-    groups = problem.scored if prepared.groups is None else prepared.groups[problem.scored]
-    predicted = (proba * preference).argmax(axis=1)
-    return HeldOut(y, proba, predicted, group_codes(groups)), sharpness, preference
+    @property
+    def parts(self) -> tuple[Any, list[Member], list[Form]]:
+        """The fields that every `Ensemble` has."""
+        return self.prepared.encoder, self.members, self.trust
 
 
-def assemble(prepared: Prepared, outcome: Outcome, metric: Metric, n_threads: int) -> Assembly:
+def assemble(prepared: Prepared, outcome: Outcome, n_threads: int) -> Assembly:
     problem = prepared.problem
     weights = outcome.final.weights[-1]
     chosen = [(outcome.finished[j], float(weights[j])) for j in np.flatnonzero(weights)]
     members = [
-        Member(Chain([t.fits[-1].form, Softmax(t.sharpness)]), weight, t.candidate.scaling == "raw")
+        Member(Chain([t.fits[-1].form, t.link]), weight, t.candidate.scaling == "raw")
         for t, weight in chosen
     ]
-    held_out, sharpness, preference = hold_out(prepared, outcome.final, metric)
     layout = problem.view("standard", 30, 0.0, True)
-    trust, is_strange = _fit_trust(problem, layout)
-    empty = np.zeros(0)
-    predictor = Predictor(
-        prepared.encoder,
-        members,
-        sharpness,
-        trust,
-        problem.classes,
-        preference,
-        Assurance(empty, empty, empty),
-    )
-    rows, proba = np.arange(len(problem.y), problem.n_rows), np.zeros((0, problem.n_classes))
-    if len(rows):
-        with ThreadPoolExecutor(n_threads) as threads:
-            parts = threads.map(lambda pair: pair[1] * pair[0].predict(problem, -1, rows), chosen)
-            proba = predictor.finish(total(parts), problem.X[rows])
-    return Assembly(predictor, held_out, proba, is_strange, layout.X.astype(np.float32))
+    rows, mean = np.arange(len(problem.y), problem.n_rows), np.zeros((0, problem.n_outputs))
+    with ThreadPoolExecutor(n_threads) as threads:
+        trusting = threads.submit(_fit_trust, problem, layout)
+        if len(rows):
+            mean = total(threads.map(lambda p: p[1] * p[0].predict(problem, -1, rows), chosen))
+    trust, is_strange = trusting.result()
+    return Assembly(prepared, outcome, members, trust, mean, is_strange, layout.X.astype("f4"))
 
 
 def _fit_trust(problem: Problem, layout: View) -> tuple[list[Form], Array]:
@@ -106,25 +83,19 @@ def _fit_trust(problem: Problem, layout: View) -> tuple[list[Form], Array]:
     return trust, is_strange | (region(scaled[n_labeled:]) < 0.5)
 
 
-def fill(data: TrainingSet, prepared: Prepared, assembly: Assembly, n_threads: int) -> Array:
-    """The probabilities of all unlabeled rows; those that were not learned from are predicted."""
-    proba = np.empty((len(data.unlabeled), len(data.classes)))
-    learned = np.searchsorted(data.unlabeled, prepared.rows[len(data.y) :])
-    proba[learned] = assembly.proba
-    rest = np.setdiff1d(np.arange(len(proba)), learned, assume_unique=True)
+def fill(data: TrainingSet, assembly: Assembly, predictor: E, n_threads: int) -> tuple[E, Array]:
+    """The outputs of all unlabeled rows, and the predictor, with a shortcut if they were many."""
+    problem, n_labeled = assembly.prepared.problem, len(data.y)
+    width = predictor.finish(np.ones((1, problem.n_outputs)), problem.X[:1]).shape[1]
+    outputs = np.empty((len(data.unlabeled), width))
+    learned = np.searchsorted(data.unlabeled, assembly.prepared.rows[n_labeled:])
+    if len(learned):
+        outputs[learned] = predictor.finish(assembly.mean, problem.X[n_labeled:])
+    rest = np.setdiff1d(np.arange(len(outputs)), learned, assume_unique=True)
+    if len(rest) >= ENOUGH_TO_DISTIL and not any(member.raw for member in predictor.members):
+        sample = data.unlabeled[rest[at_most(len(rest), TEACHING_ROWS, problem.seed)]]
+        held_out = assembly.outcome.final.outputs
+        predictor = distil(predictor, take(data.X, sample), problem, held_out, n_threads)
     if len(rest):
-        proba[rest] = assembly.predictor.predict_proba(
-            take(data.X, data.unlabeled[rest]), n_threads
-        )
-    return proba
-
-
-def assure(assembly: Assembly, filled_proba: Array) -> tuple[Predictor, tuple[Array, ...]]:
-    """The predictor with its assurance, and the `error_curve` of the filled rows."""
-    predictor, held = assembly.predictor, assembly.held_out
-    if len(held.y) == 0:
-        return predictor, (np.zeros(0),) * 3
-    confidence = filled_proba[np.arange(len(filled_proba)), predictor.decide(filled_proba)]
-    curve = error_curve(held, confidence if len(confidence) else held.confidence)
-    true_proba = np.sort(held.proba[np.arange(len(held.y)), held.y])
-    return replace(predictor, assurance=Assurance(true_proba, curve[0], curve[2])), curve
+        outputs[rest] = predictor.outputs(take(data.X, data.unlabeled[rest]), n_threads)
+    return predictor, outputs

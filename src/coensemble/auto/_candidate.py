@@ -8,17 +8,17 @@ from sklearn.pipeline import Pipeline
 from coensemble._checks import check_option
 from coensemble.auto._space import DISTANCES, LEARNERS
 from coensemble.auto._views import SCALINGS
-from coensemble.base import SemiSupervisedClassifier
+from coensemble.base import SemiSupervisedEstimator
 
 
 class Candidate:
-    """A model for `AutoCoEnsembleClassifier` to try.
+    """A model for `AutoCoEnsembleClassifier` or `AutoCoEnsembleRegressor` to try.
 
     Parameters
     ----------
-    learner : str or classifier
+    learner : str or estimator
         The name of a built-in learner, such as "kernel_ridge" or "forest", or any scikit-learn
-        classifier. One of this package's is given unlabeled rows too.
+        estimator. One of this package's is given unlabeled rows too.
     scaling : str, default=None
         How features are prepared: "standard", "ranges", "ranks", "rows", "levels", "products",
         "correlated" or "local"; "sparse" to keep text features sparse; or "raw" to hand your own
@@ -68,7 +68,7 @@ class Candidate:
             signature(LEARNERS[learner].fit).bind_partial(**settings)
         elif not hasattr(learner, "fit"):
             raise ValueError(
-                f"A candidate needs a classifier or a learner's name; got {learner!r}."
+                f"A candidate needs an estimator or a learner's name; got {learner!r}."
             )
         raw = [] if self.is_built_in else ["raw"]
         check_option(self.scaling, "scaling", [*SCALINGS, "sparse", *raw])
@@ -86,7 +86,7 @@ class Candidate:
         if self.is_built_in:
             return LEARNERS[self.learner].needs
         last = self.learner[-1] if isinstance(self.learner, Pipeline) else self.learner
-        return "unlabeled" if isinstance(last, SemiSupervisedClassifier) else "labels"
+        return "unlabeled" if isinstance(last, SemiSupervisedEstimator) else "labels"
 
     @property
     def uses_unlabeled(self) -> bool:

@@ -9,11 +9,11 @@ import pandas as pd
 from coensemble._linalg import at_most
 from coensemble._typing import Array, Table
 from coensemble.auto._assemble import Assembly
-from coensemble.auto._prepare import Prepared
+from coensemble.auto._fitting import Lesson
 from coensemble.auto._problem import Problem
 from coensemble.base import TrainingSet, take
 from coensemble.learners import Labeled, discriminant
-from coensemble.predictor import Predictor
+from coensemble.predictor import Ensemble, NumberPredictor
 from coensemble.tables import Encoder, as_frame
 
 _SAMPLE_ROWS = 150
@@ -25,7 +25,8 @@ _SHUFFLED_COLUMNS = 20
 class Landscape:
     """The `rows` that were learned from, labeled ones first, with their `places` and `classes`.
 
-    `sample` holds a few rows of the table; `promise` rates each used column at a glance.
+    The classes of numbers are their ranges. `sample` holds a few rows of the table; `promise`
+    rates each used column at a glance.
     """
 
     rows: Array
@@ -58,8 +59,8 @@ class Landscape:
             for i in np.r_[filled, at_most(self.n_labeled, _MAP_POINTS // 3, 0)]
         ]
 
-    def importances(self, predictor: Predictor) -> list[dict[str, Any]]:
-        """How much of the predicted probability moves when a column's cells are shuffled."""
+    def importances(self, predictor: Ensemble) -> list[dict[str, Any]]:
+        """The probability, or the standard deviations, that move when a column is shuffled."""
         if not isinstance(predictor.encoder, Encoder) or any(m.raw for m in predictor.members):
             return []
         frame, encoder = as_frame(self.sample), predictor.encoder
@@ -68,19 +69,23 @@ class Landscape:
         names = [encoder.columns[j].name for j in ranked]
         order = np.random.default_rng(0).permutation(len(frame))
         copies = [frame.assign(**{name: frame[name].array.take(order)}) for name in names]
-        proba = predictor.predict_proba(pd.concat([frame, *copies]))
-        proba = proba.reshape(len(names) + 1, len(frame), -1)
-        moved = np.abs(proba[1:] - proba[0]).sum(axis=2).mean(axis=1) / 2
+        outputs = predictor.outputs(pd.concat([frame, *copies]))
+        outputs = outputs.reshape(len(names) + 1, len(frame), -1)
+        moved = np.abs(outputs[1:] - outputs[0]).mean(axis=1)
+        if isinstance(predictor, NumberPredictor):
+            moved = moved[:, 0] / predictor.unit
+        else:
+            moved = moved.sum(axis=1) / 2
         return [{"name": names[j], "moved": float(moved[j])} for j in np.argsort(-moved)]
 
 
-def survey(data: TrainingSet, prepared: Prepared, assembly: Assembly) -> Landscape:
-    problem = prepared.problem
+def survey(data: TrainingSet, assembly: Assembly) -> Landscape:
+    prepared, problem = assembly.prepared, assembly.prepared.problem
     return Landscape(
         prepared.rows,
         len(data.y),
         assembly.layout,
-        np.r_[data.y, assembly.predictor.decide(assembly.proba)],
+        np.r_[problem.y, Lesson.of(assembly.mean, problem).labels],
         take(data.X, prepared.rows[at_most(problem.n_rows, _SAMPLE_ROWS, 0)]),
         _column_promise(problem, len(getattr(prepared.encoder, "columns", []))),
     )

@@ -25,10 +25,18 @@ _PSEUDO_WEIGHT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """The class and the confidence that an ensemble gives the first unlabeled rows."""
+    """The class, confidence and number that an ensemble gives the first unlabeled rows."""
 
     labels: Array
     confidence: Array
+    values: Array | None = None
+
+    @classmethod
+    def of(cls, outputs: Array, problem: Problem) -> "Lesson":
+        if problem.values is None:
+            return cls(outputs.argmax(axis=1), outputs.max(axis=1))
+        starts = [problem.values[problem.y == k].min() for k in range(1, problem.n_classes)]
+        return cls(np.searchsorted(starts, outputs[:, 0]), np.ones(len(outputs)), outputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +48,14 @@ class Fit:
 
 
 class Foreign(Form):
-    """The scores of a user's classifier. It is not plain data, so it pickles but is not saved."""
+    """The scores of a user's estimator. It is not plain data, so it pickles but is not saved."""
 
     estimator: Any
-    classes: Array
+    classes: Array | None
 
     def __call__(self, X: Table) -> Array:
+        if self.classes is None:
+            return np.reshape(self.estimator.predict(X), (-1, 1))
         if hasattr(self.estimator, "predict_proba"):
             return Log(1e-4)(self.estimator.predict_proba(X))
         if hasattr(self.estimator, "decision_function"):
@@ -95,7 +105,7 @@ class Fitter:
         if self.candidate.needs != "unlabeled" and self.candidate.taught is None:
             return self._fit(train, None, 0, None)
         fits = [self._fit(train, None, part, lesson) for part in range(N_PARTS)]
-        scores = np.zeros((problem.n_rows, problem.n_classes), dtype=np.float32)
+        scores = np.zeros((problem.n_rows, problem.n_outputs), dtype=np.float32)
         for part, fit in enumerate(fits):
             rows = len(train) + np.flatnonzero(problem.parts == part)
             if len(rows):
@@ -107,7 +117,9 @@ class Fitter:
         present, y = np.unique(problem.y[train], return_inverse=True)
         others = np.flatnonzero(problem.parts != left_out)[: self._pseudo_rows()]
         X = take(self.view.X, train)
-        data = Labeled(X, y, problem.weight[train], len(present), problem.seed, self.view.sources)
+        values = None if problem.values is None else problem.values[train]
+        weight, sources = problem.weight[train], self.view.sources
+        data = Labeled(X, y, weight, len(present), problem.seed, sources, values)
         taught = data
         if lesson is not None:
             others = others[others < len(lesson.labels)]
@@ -119,6 +131,7 @@ class Fitter:
                 X=take(self.view.X, rows),
                 y=np.r_[y, np.searchsorted(present, lesson.labels[others])],
                 weight=trust * problem.weight[rows],
+                values=None if lesson.values is None else np.r_[values, lesson.values[others]],
             )
         key: tuple[Any, ...] = self._key
         distance: Form = Chain([])
@@ -147,7 +160,7 @@ class Fitter:
             )
         else:
             form = LEARNERS[candidate.learner].fit(data, **candidate.settings)
-        if len(present) == problem.n_classes:
+        if len(present) == problem.n_classes or values is not None:
             return Fit(Chain([distance, form]), scores)
         # A class that the training rows lack gets a score that no temperature can revive.
         place = np.eye(problem.n_classes)[present]
@@ -162,16 +175,18 @@ class Fitter:
     def _fit_foreign(
         self, data: Labeled, classes: Array, train: Array, others: Array, distance: Form
     ) -> Form:
-        problem, X, y = self.problem, data.X, classes[data.y]
+        problem, X, is_numbers = self.problem, data.X, data.values is not None
+        y = data.targets[:, 0] if is_numbers else classes[data.y]
         weight = None if problem.sample_weight is None else problem.sample_weight[train]
         if self.candidate.needs == "unlabeled":
             rows = np.r_[train, others]
-            X, y = distance(take(self.view.X, rows)), np.r_[data.y, np.full(len(others), np.nan)]
+            X = distance(take(self.view.X, rows))
+            y = np.r_[y if is_numbers else data.y, np.full(len(others), np.nan)]
             weight = None if problem.sample_weight is None else problem.sample_weight[rows]
         elif self.candidate.taught == "model" and weight is not None:
             weight = data.weight
         estimator = seeded_clone(self.candidate.learner, make_rng(problem.seed))
-        return Foreign(fit_clone(estimator, X, y, weight), classes)
+        return Foreign(fit_clone(estimator, X, y, weight), None if is_numbers else classes)
 
 
 def _learn_distance(name: str, data: Labeled) -> Form:

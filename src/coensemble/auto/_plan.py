@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
-from coensemble.auto import _portfolio
 from coensemble.auto._candidate import Candidate
+from coensemble.auto._portfolio import portfolio_for
 from coensemble.auto._problem import Problem
 from coensemble.auto._space import LEARNERS
 
@@ -41,7 +41,11 @@ def make_plan(
     problem: Problem, own: list[Candidate], *, built_in: bool, n_trials: int | None
 ) -> Plan:
     """The plan for the user's `own` candidates, and for the built-in ones if wanted."""
-    has_unlabeled = problem.n_rows > len(problem.y)
+    has_unlabeled, portfolio = problem.n_rows > len(problem.y), portfolio_for(problem)
+    target = "classes" if problem.values is None else "numbers"
+    for candidate in own:
+        if candidate.is_built_in and target not in LEARNERS[candidate.learner].predicts:
+            raise ValueError(f"{candidate} cannot predict {target}.")
 
     def suits(candidate: Candidate) -> bool:
         if candidate.uses_unlabeled and not has_unlabeled:
@@ -52,10 +56,10 @@ def make_plan(
 
     first, second, students = [], [], []
     if built_in and problem.folds:
-        first = [*_portfolio.SPARSE * sparse.issparse(problem.X), *_portfolio.FIRST]
-        second, students = _portfolio.SECOND, _portfolio.STUDENTS
+        first = [*portfolio.sparse * sparse.issparse(problem.X), *portfolio.first]
+        second, students = portfolio.second, portfolio.students
     elif built_in:
-        first = _portfolio.UNSCORED
+        first = portfolio.unscored
     # A few built-in candidates go first, so that there is a model even if the user's own hang.
     first = [*first[:4], *(c for c in own if not c.taught), *first[4:]]
     stages = [first, second, [*students, *(c for c in own if c.taught)]]
@@ -67,5 +71,7 @@ def make_plan(
         # Without unlabeled rows, their candidates' share of the budget goes to more proposals.
         skipped = sum(map(len, stages)) - len(first) - len(second) - len(students)
         n_trials += skipped * n_trials // 12 * (not has_unlabeled)
-    learners = [name for name in LEARNERS if suits(Candidate(name))]
+    learners = [
+        n for n, each in LEARNERS.items() if target in each.predicts and suits(Candidate(n))
+    ]
     return Plan(first, second, n_trials, learners, students)

@@ -17,7 +17,7 @@ from coensemble.auto._problem import N_PARTS, Problem
 from coensemble.base import TrainingSet, take
 from coensemble.forms import Scale
 from coensemble.graph import distinct_rows
-from coensemble.model_selection import labeled_folds
+from coensemble.model_selection import group_codes, labeled_folds
 from coensemble.tables import (
     Column,
     Conventions,
@@ -31,6 +31,8 @@ from coensemble.tables import (
 
 # A sparse matrix with more columns than this stays sparse.
 _MAX_DENSIFIED = 500
+# A numeric target is cut into this many ranges, for the folds and for distances that need classes.
+_RANGES = 5
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,22 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A problem, the `rows` of the table that it holds, and the `groups` of its labeled rows."""
+    """A problem, the `rows` of the table that it holds, and the `groups` of its labeled rows.
+
+    `standard` is what was done to a numeric target.
+    """
 
     problem: Problem
     rows: Array
     groups: Array | None
     encoder: Encoder | Scale
     columns: list[Column]
+    standard: Scale
+
+    @property
+    def scored_groups(self) -> Array:
+        scored = self.problem.scored
+        return group_codes(scored if self.groups is None else self.groups[scored])
 
 
 def check_table(X: Table) -> Table:
@@ -108,7 +119,12 @@ def prepare(
         rows = rows[: n_labeled + pool_size(len(sources) + 1)]
         X = encoder(frame.iloc[: len(rows)])
 
-    folds = labeled_folds(data.y, n_folds(n_labeled), groups=groups, times=times, random_state=seed)
+    y, classes, values, standard = data.y, data.classes, None, Scale(np.zeros(1), np.ones(1))
+    if len(classes) == 0:
+        standard = Scale(np.array([y.mean()]), np.array([1 / (y.std() or 1)]))
+        values, classes = standard(y[:, None]), np.arange(np.clip(n_labeled // 10, 2, _RANGES))
+        y = np.argsort(np.argsort(y, kind="stable")) * len(classes) // n_labeled
+    folds = labeled_folds(y, n_folds(n_labeled), groups=groups, times=times, random_state=seed)
     weight = data.given_weight(rows)
     emphasis = data.weight(data.labeled)
     if balanced:
@@ -117,15 +133,17 @@ def prepare(
         X=X,
         table=take(data.X, rows) if keep_table else None,
         sources=sources,
-        y=data.y,
-        classes=data.classes,
+        y=y,
+        classes=classes,
         sample_weight=weight,
         emphasis=emphasis / emphasis.mean(),
-        folds=[(train, test) for train, test in folds if len(np.unique(data.y[train])) > 1],
+        folds=[(train, test) for train, test in folds if len(np.unique(y[train])) > 1],
         parts=distinct_rows(X[n_labeled:])[1] % N_PARTS,
         seed=seed,
+        # Single precision makes the search the same for any unit of the target.
+        values=None if values is None else values.astype(np.float32).astype(np.float64),
     )
-    return Prepared(problem, rows, groups, encoder, columns)
+    return Prepared(problem, rows, groups, encoder, columns, standard)
 
 
 def _scale_sparse(X: Matrix) -> Scale:

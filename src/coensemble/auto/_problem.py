@@ -1,17 +1,18 @@
 """The data of one search, as every worker sees it."""
 
-from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from coensemble._linalg import one_hot, squared_norms
 from coensemble._typing import Array, Matrix, Table
 from coensemble.auto import _views
-from coensemble.forms import Chain, Form
+from coensemble.auto._calibration import fit_sharpness, typical_margin
+from coensemble.forms import Chain, Form, Softmax
 
 #: For cross-fitting, the unlabeled rows fall into this many parts.
 N_PARTS = 3
@@ -34,7 +35,8 @@ class Problem:
     `table` has the same rows as the user gave them, if a candidate needs that. `sources` names
     the table column of each dense feature; any further features are sparse. `parts` puts each
     unlabeled row into one of `N_PARTS`, duplicates into the same. `emphasis` is the weight of
-    each labeled row in the losses.
+    each labeled row in the losses. In regression, `values` is the column of standardised numbers,
+    and the classes are ranges of them.
     """
 
     X: Matrix
@@ -47,7 +49,12 @@ class Problem:
     folds: list[tuple[Array, Array]]
     parts: Array
     seed: int
-    _memo: OrderedDict[Any, Any] = field(default_factory=OrderedDict)
+    values: Array | None = None
+    _memo: dict[Any, Any] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What has been worked out is left behind; it is larger than the data."""
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"_memo": {}}
 
     @property
     def n_rows(self) -> int:
@@ -56,6 +63,29 @@ class Problem:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_classes if self.values is None else 1
+
+    def errors(self, outputs: Array, among: Any = slice(None)) -> Array:
+        """The gaps between the truth and the `outputs` of the scored rows, or some `among` them."""
+        rows = self.scored[among]
+        truth = one_hot(self.y[rows], self.n_classes) if self.values is None else self.values[rows]
+        return outputs - truth
+
+    def losses(self, outputs: Array) -> Array:
+        """The squared errors of the first scored rows; for classes, that is the Brier score."""
+        return squared_norms(self.errors(outputs, slice(len(outputs))))
+
+    def calibrate(self, scores: Array) -> Form:
+        """The map to outputs that suits these scores of the first scored rows."""
+        if self.values is not None:
+            return Chain([])
+        rows = self.scored[: len(scores)]
+        if len(rows) == 0:
+            return Softmax(1.5 / typical_margin(scores))
+        return Softmax(fit_sharpness(scores, self.y[rows], self.emphasis[rows]))
 
     @cached_property
     def weight(self) -> Array:
@@ -75,12 +105,12 @@ class Problem:
 
     def memo(self, key: Any, compute: Callable[[], Any]) -> Any:
         """Remember recent results; which ones are still there changes only the time."""
-        if key not in self._memo:
-            self._memo[key] = compute()
-        self._memo.move_to_end(key)
-        while len(self._memo) > _MEMO_ENTRIES:
-            self._memo.popitem(last=False)
-        return self._memo[key]
+        # Each step is atomic, since the threads of a Dask worker share one problem.
+        result = self._memo.pop(key, None)
+        self._memo[key] = result = compute() if result is None else result
+        for oldest in list(self._memo)[:-_MEMO_ENTRIES]:
+            self._memo.pop(oldest, None)
+        return result
 
     def view(self, scaling: str, reduce: int | None, whiten: float, all_rows: bool) -> View:
         """Features of all rows, or of the labeled ones with nothing learned from the others."""

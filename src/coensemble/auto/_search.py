@@ -9,16 +9,15 @@ from functools import partial
 import numpy as np
 
 from coensemble._typing import Array
-from coensemble.auto._calibration import brier
 from coensemble.auto._candidate import Candidate
-from coensemble.auto._executor import Executor, Failure, InlineExecutor
 from coensemble.auto._fitting import Lesson
 from coensemble.auto._plan import Plan
-from coensemble.auto._portfolio import LAST_RESORT
+from coensemble.auto._portfolio import portfolio_for
 from coensemble.auto._problem import Problem
 from coensemble.auto._proposals import Proposer
 from coensemble.auto._selection import Selection, blend, select
 from coensemble.auto._trial import LESSON_ROWS, Trial, evaluate
+from coensemble.executors import Executor, Failure, InlineExecutor
 
 #: Told the stage, the number of candidates that are done, and the number planned.
 Progress = Callable[[str, int, int], None]
@@ -50,6 +49,7 @@ class Outcome:
     supervised: Selection | None
     unguarded: Selection
     cut_short: bool
+    interrupted: bool
 
 
 class Search:
@@ -76,7 +76,23 @@ class Search:
         return [trial for trial in self.trials if trial.status == "finished"]
 
     def run(self) -> Outcome:
-        plan, problem = self.plan, self.problem
+        interrupted = False
+        try:
+            self._follow_plan()
+        except KeyboardInterrupt:
+            if not self.finished:
+                raise
+            interrupted = True
+        finished = self.finished
+        is_supervised = np.array([not trial.candidate.uses_unlabeled for trial in finished])
+        everything = self._select(np.ones(len(finished), dtype=bool))
+        supervised = self._select(is_supervised) if is_supervised.any() else None
+        final = everything if supervised is None else blend(supervised, everything, self.problem)
+        endings = (self.cut_short, interrupted)
+        return Outcome(self.trials, finished, final, supervised, everything, *endings)
+
+    def _follow_plan(self) -> None:
+        plan = self.plan
         deadline = self.clock.at(_SEARCH_ENDS if plan.students else _TEACHING_ENDS)
         self._try(plan.first, "Trying models", deadline)
         self._try(plan.second, "Trying models", deadline)
@@ -86,12 +102,6 @@ class Search:
             self._rescue()
         if plan.students:
             self._teach(self.clock.at(_TEACHING_ENDS))
-        finished = self.finished
-        is_supervised = np.array([not trial.candidate.uses_unlabeled for trial in finished])
-        everything = self._select(np.ones(len(finished), dtype=bool))
-        supervised = self._select(is_supervised) if is_supervised.any() else None
-        final = everything if supervised is None else blend(supervised, everything, problem)
-        return Outcome(self.trials, finished, final, supervised, everything, self.cut_short)
 
     def _select(self, allowed: Array) -> Selection:
         return select(self.finished, self.problem, allowed, log_loss=self.log_loss)
@@ -107,7 +117,7 @@ class Search:
         if not rivals:
             return None
         best = min(rivals, key=lambda trial: trial.loss or 0)
-        return brier(best.proba, self.problem.y[self.problem.scored])
+        return self.problem.losses(best.outputs)
 
     def _try(
         self,
@@ -124,15 +134,17 @@ class Search:
         # A lone candidate has nobody to leave time for.
         task_seconds = self.clock.limit * (_ONE_CANDIDATE if len(self.plan) > 1 else 1)
         self.progress(stage, len(self.trials), len(self.plan))
-        for position, result in (executor or self.executor).run(tasks, deadline, task_seconds):
-            if isinstance(result, Failure):
-                self.cut_short |= result.out_of_time
-                result = Trial(candidates[position], "failed", reason=result.reason)
-            done[position] = result
-            self.progress(stage, len(self.trials) + len(done), len(self.plan))
+        try:
+            for position, result in (executor or self.executor).run(tasks, deadline, task_seconds):
+                if isinstance(result, Failure):
+                    self.cut_short |= result.out_of_time
+                    result = Trial(candidates[position], "failed", reason=result.reason)
+                done[position] = result
+                self.progress(stage, len(self.trials) + len(done), len(self.plan))
+        finally:
+            trials = [done[position] for position in sorted(done)]
+            self.trials += trials
         self.cut_short |= len(done) < len(tasks)
-        trials = [done[position] for position in sorted(done)]
-        self.trials += trials
         return trials
 
     def _optimize(self, deadline: float) -> None:
@@ -147,7 +159,8 @@ class Search:
 
     def _rescue(self) -> None:
         if self.cut_short and any(candidate.is_built_in for candidate in self.plan.first):
-            self._try([LAST_RESORT], "Out of time", np.inf, executor=InlineExecutor(self.problem))
+            last_resort = [portfolio_for(self.problem).last_resort]
+            self._try(last_resort, "Out of time", np.inf, executor=InlineExecutor(self.problem))
         if not self.finished:
             causes = [f"{trial.candidate}: {trial.reason}" for trial in self.trials]
             raise RuntimeError(
@@ -165,12 +178,12 @@ class Search:
         rows = np.arange(len(problem.y), problem.n_rows)[:LESSON_ROWS]
 
         def lesson(fit: int) -> Lesson | None:
-            proba = np.zeros((len(rows), problem.n_classes))
+            outputs = np.zeros((len(rows), problem.n_outputs))
             for member in np.flatnonzero(weights[fit]):
                 if time.monotonic() >= deadline:
                     return None
-                proba += weights[fit, member] * teachers[member].predict(problem, fit, rows)
-            return Lesson(proba.argmax(axis=1), proba.max(axis=1))
+                outputs += weights[fit, member] * teachers[member].predict(problem, fit, rows)
+            return Lesson.of(outputs, problem)
 
         self.progress("Co-ensembling", len(self.trials), len(self.plan))
         with ThreadPoolExecutor(self.n_threads) as threads:

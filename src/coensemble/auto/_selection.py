@@ -1,12 +1,11 @@
-"""Choosing the members of an ensemble and their weights from out-of-fold probabilities."""
+"""Choosing the members of an ensemble and their weights from out-of-fold outputs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._linalg import one_hot, total
+from coensemble._linalg import total
 from coensemble._typing import Array
-from coensemble.auto._calibration import brier
 from coensemble.auto._problem import Problem
 from coensemble.auto._trial import Trial
 
@@ -22,11 +21,11 @@ class Selection:
     """Weights for a list of trials.
 
     `weights` has a row per fold, chosen without that fold's rows, and a last row chosen with all
-    rows. `proba` is each scored row under its fold's weights, so selection does not flatter it.
+    rows. `outputs` is each scored row under its fold's weights, so selection does not flatter it.
     """
 
     weights: Array
-    proba: Array
+    outputs: Array
 
 
 def greedy(products: Array, n_rows: int, allowed: Array, truth: Array | None = None) -> Array:
@@ -56,16 +55,15 @@ def greedy(products: Array, n_rows: int, allowed: Array, truth: Array | None = N
 def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: bool) -> Selection:
     """The best ensemble of the `allowed` trials."""
     if not problem.folds:
-        return Selection(allowed[None] / allowed.sum(), np.zeros((0, problem.n_classes)))
+        return Selection(allowed[None] / allowed.sum(), np.zeros((0, problem.n_outputs)))
     y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
     masks = [problem.fold_of_scored == fold for fold in range(len(problem.folds))]
     products = []
     for rows in masks:
-        errors = np.array([trial.proba[rows] for trial in trials])
-        errors -= one_hot(y[rows], problem.n_classes)
+        errors = problem.errors(np.array([trial.outputs[rows] for trial in trials]), rows)
         errors = (errors * np.sqrt(weight[rows])[:, None]).reshape(len(trials), -1)
         products.append(errors @ errors.T)
-    truth = np.array([trial.proba[np.arange(len(y)), y] for trial in trials])
+    truth = np.array([trial.outputs[np.arange(len(y)), y] for trial in trials if log_loss])
     weights = []
     for left_out, held in zip([*products, 0], [*masks, np.zeros(len(y), bool)], strict=True):
         mean = (total(products) - left_out) / max(weight[~held].sum(), 1e-12)
@@ -74,19 +72,19 @@ def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: b
             greedy(mean, (~held).sum(), allowed, truth[:, ~held] if by_log_loss else None)
         )
     by_row = np.array(weights)[problem.fold_of_scored]
-    proba = total(by_row[:, [j]] * trials[j].proba for j in np.flatnonzero(by_row.any(axis=0)))
-    return Selection(np.array(weights), proba)
+    outputs = total(by_row[:, [j]] * trials[j].outputs for j in np.flatnonzero(by_row.any(axis=0)))
+    return Selection(np.array(weights), outputs)
 
 
 def blend(supervised: Selection, everything: Selection, problem: Problem) -> Selection:
     """Lean towards the supervised ensemble as far as the held-out rows favour it."""
     share = 1.0
     if len(problem.scored) > 1:
-        y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
-        gains = weight * (brier(supervised.proba, y) - brier(everything.proba, y))
-        evidence = gains.mean() * np.sqrt(len(y)) / (gains.std() + 1e-12)
-        # Unlabeled rows mostly help with several classes and seldom with two.
-        expected = 0.85 if problem.n_classes > 2 else 0.5
+        gains = problem.losses(supervised.outputs) - problem.losses(everything.outputs)
+        gains *= problem.emphasis[problem.scored]
+        evidence = gains.mean() * np.sqrt(len(gains)) / (gains.std() + 1e-12)
+        # Unlabeled rows mostly help with several classes and seldom with two or with numbers.
+        expected = 0.85 if problem.n_outputs > 2 else 0.5
         share = float(np.clip(np.round(4 * (expected + 0.35 * evidence)) / 4, 0, 1))
     weights = share * everything.weights + (1 - share) * supervised.weights
-    return Selection(weights, share * everything.proba + (1 - share) * supervised.proba)
+    return Selection(weights, share * everything.outputs + (1 - share) * supervised.outputs)

@@ -31,7 +31,7 @@ class Pool:
             ("graph", k, decay),
             lambda: graph.neighbor_graph(self.features().astype(np.float32), k, decay=decay),
         )
-        mass = built.class_mass(self.train, data.y, data.weight, data.n_classes)
+        mass = built.gather(self.train, data.targets * data.weight[:, None])
         return built, mass.astype(np.float32)
 
 
@@ -57,6 +57,10 @@ def spreading(
 
 def harmonic(data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0) -> tuple[Form, Array]:
     built, mass = pool.graph_and_mass(data, k, decay)
+    if data.values is not None:
+        weight = built.gather(pool.train, data.weight[:, None])
+        given = (mass / np.where(weight > 0, weight, 1)).astype(np.float32)
+        return _on_nodes(built, graph.clamp(built, given, weight[:, 0] > 0, tol=1e-3), [])
     return _on_nodes(built, graph.harmonic(built, mass, alpha=0.999, tol=1e-4), [Log(1e-3)])
 
 
@@ -72,7 +76,8 @@ def laplacian_ridge(
 ) -> tuple[Form, None]:
     built, mass = pool.graph_and_mass(data, 10, 4.0)
     basis = pool.memo(("basis", width), lambda: SmoothBasis(built, width, 400, data.seed))
-    return basis.fit(mass, ridge=ridge, smoothness=smoothness), None
+    weight = built.gather(pool.train, data.weight)
+    return basis.fit(mass, weight, ridge=ridge, smoothness=smoothness), None
 
 
 def self_training(

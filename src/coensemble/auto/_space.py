@@ -19,15 +19,17 @@ class Learner:
     """A way to fit, and the settings that are worth trying.
 
     `needs` says what `fit` takes after the labeled rows: nothing, a `Pool` with its graphs, or
-    unlabeled rows that it will label for itself.
+    unlabeled rows that it will label for itself. `predicts` says for which targets it works.
     """
 
     fit: Callable[..., Any]
     settings: dict[str, Choices] = field(default_factory=dict)
     needs: Literal["labels", "graph", "unlabeled"] = "labels"
     max_features: int = 10_000
+    predicts: tuple[str, ...] = ("classes",)
 
 
+_EITHER = partial(Learner, predicts=("classes", "numbers"))
 _KERNEL: dict[str, Choices] = {"kernel": ["gaussian", "laplace"], "width": (0.3, 3.0)}
 _GRAPH: dict[str, Choices] = {"k": [5, 7, 10, 15, 20], "decay": [4.0, 7.0, 12.0]}
 _GAUSSIANS: dict[str, Choices] = {
@@ -39,27 +41,28 @@ _GAUSSIANS: dict[str, Choices] = {
 _ALPHA: dict[str, Choices] = {"alpha": [0.8, 0.9, 0.95, 0.99, 0.999]}
 
 LEARNERS = {
-    "kernel_ridge": Learner(learners.kernel_ridge, _KERNEL | {"ridge": (0.001, 3.0)}),
-    "svm": Learner(learners.support_vectors, _KERNEL | {"cost": (0.5, 500.0)}),
+    "kernel_ridge": _EITHER(learners.kernel_ridge, _KERNEL | {"ridge": (0.001, 3.0)}),
+    "svm": _EITHER(learners.support_vectors, _KERNEL | {"cost": (0.5, 500.0)}),
     "logistic": Learner(learners.logistic, {"cost": (0.01, 100.0)}),
+    "ridge": Learner(learners.ridge, {"cost": (0.01, 100.0)}, predicts=("numbers",)),
     "gaussians": Learner(learners.gaussians, _GAUSSIANS, max_features=100),
-    "neighbors": Learner(learners.neighbors, {"k": [3, 5, 10, 15, 30]}),
-    "forest": Learner(
+    "neighbors": _EITHER(learners.neighbors, {"k": [3, 5, 10, 15, 30]}),
+    "forest": _EITHER(
         learners.forest, {"extra": [True, False], "features": (0.4, 0.9), "leaf": [1, 2, 4]}
     ),
-    "boosting": Learner(
+    "boosting": _EITHER(
         learners.boosting,
         {"leaves": [3, 4, 8, 16, 32], "leaf": [3, 5, 10, 20], "features": (0.2, 1.0)},
     ),
-    "network": Learner(
+    "network": _EITHER(
         learners.network, {"depth": [1, 2], "decay": (0.001, 1.0)}, max_features=100
     ),
     "spreading": Learner(
         semi.spreading, _GRAPH | _ALPHA | {"balance": [True, False]}, "graph", max_features=100
     ),
-    "harmonic": Learner(semi.harmonic, _GRAPH, "graph", max_features=100),
+    "harmonic": _EITHER(semi.harmonic, _GRAPH, "graph", max_features=100),
     "poisson": Learner(semi.poisson, _GRAPH | _ALPHA, "graph", max_features=100),
-    "laplacian_ridge": Learner(
+    "laplacian_ridge": _EITHER(
         semi.laplacian_ridge,
         {"width": [0.5, 0.7, 1.0], "smoothness": (1.0, 100.0), "ridge": (0.001, 0.1)},
         "graph",

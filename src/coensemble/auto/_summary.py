@@ -1,75 +1,31 @@
-"""What a fit found, as plain data."""
+"""What every fit found, as plain data."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from coensemble._typing import Array
-from coensemble.auto._assemble import Assembly, hold_out
-from coensemble.auto._metrics import METRICS
-from coensemble.auto._prepare import Prepared
+from coensemble.auto._assemble import Assembly
 from coensemble.auto._search import Outcome
-from coensemble.evidence import (
-    HeldOut,
-    class_results,
-    estimate_accuracy,
-    estimate_gain,
-    sampling_p_value,
-    suspect_labels,
-)
+from coensemble.auto._selection import Selection
+from coensemble.evidence import sampling_p_value
 
 _LISTED_ROWS = 1000
 # A random sample is mistaken for a skewed one in at most this share of tables.
 _FALSE_ALARMS = 0.005
 
 
-def plain(value: Any) -> Any:
-    """A label as a value that JSON can hold."""
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, str | int | float) else str(value)
-
-
-def summarize(
-    prepared: Prepared,
-    outcome: Outcome,
-    assembly: Assembly,
-    filled_proba: Array,
-    curve: tuple[Array, ...],
-    metric: str,
-) -> dict[str, Any]:
-    problem, held = prepared.problem, assembly.held_out
-    n_labeled, n_filled, n_classes = len(problem.y), len(filled_proba), problem.n_classes
-    given = np.bincount(problem.y)
-    filled = np.bincount(assembly.predictor.decide(filled_proba), minlength=n_classes)
-    weights = outcome.final.weights[-1]
-    score = None
-    if len(held.y):
-        weight = problem.weight[problem.scored]
-        score = float(METRICS[metric].score(held.y, held.proba, held.predicted, weight))
-    pairs, counts = np.unique(np.c_[held.y, held.predicted], axis=0, return_counts=True)
+def summarize(assembly: Assembly, n_unlabeled: int) -> dict[str, Any]:
+    """The part of the summary that is the same for classes and for numbers."""
+    prepared, outcome = assembly.prepared, assembly.outcome
+    problem, weights = prepared.problem, outcome.final.weights[-1]
     return {
         "rows": {
-            "labeled": n_labeled,
-            "unlabeled": n_filled,
-            "unlabeled_learned_from": problem.n_rows - n_labeled,
-            "held_out": len(held.y),
+            "labeled": len(problem.y),
+            "unlabeled": n_unlabeled,
+            "unlabeled_learned_from": problem.n_rows - len(problem.y),
+            "held_out": len(problem.scored),
         },
-        # Good and Turing: classes with one label tell how much of the table has classes with none.
-        "accuracy": estimate_accuracy(held, n_filled, unseen=(given == 1).sum() / n_labeled),
-        "metric": {"name": metric, "score": score},
-        "gain": _gain(prepared, outcome, metric, n_filled),
-        "classes": [
-            {"name": plain(name), "given": int(given[k]), "filled": int(filled[k]), **result}
-            for k, (name, result) in enumerate(
-                zip(problem.classes, class_results(held, given, filled_proba), strict=True)
-            )
-        ],
-        "confusion": np.c_[pairs, counts].tolist(),
-        "coverage": [
-            {"min_confidence": threshold, "coverage": share, "accuracy": 1 - error}
-            for threshold, share, error in np.column_stack(curve)[::5].tolist()
-        ],
-        "warnings": _warnings(prepared, assembly, held),
         "columns": [{"name": c.name, "kind": c.kind, "reason": c.reason} for c in prepared.columns],
         "members": [
             {
@@ -91,41 +47,35 @@ def summarize(
             for trial in outcome.trials
         ],
         "cut_short": outcome.cut_short,
+        "interrupted": outcome.interrupted,
     }
 
 
-def _gain(prepared: Prepared, outcome: Outcome, metric: str, n_filled: int) -> dict[str, Any]:
+def gain_of(
+    outcome: Outcome, estimate: Callable[[Selection, Selection], dict[str, Any]], measure: str
+) -> dict[str, Any]:
+    """What the unlabeled rows gained in some `measure`, and which model was kept."""
     uses = np.array([trial.candidate.uses_unlabeled for trial in outcome.finished])
     weights = outcome.final.weights[-1]
     kept = "semi-supervised" if np.array_equal(weights, outcome.unguarded.weights[-1]) else "blend"
     gain: dict[str, Any] = {"verdict": "unknown" if uses.any() else "unused"}
-    gain |= dict.fromkeys(["estimate", "interval", "accuracy_with", "accuracy_without"])
-    if uses.any() and outcome.supervised is not None and prepared.problem.folds:
+    gain |= dict.fromkeys(["estimate", "interval", f"{measure}_with", f"{measure}_without"])
+    if uses.any() and outcome.supervised is not None and len(outcome.final.outputs):
         # The blend was chosen on these rows, so it is the unguarded ensemble that is compared.
-        both = [
-            hold_out(prepared, s, METRICS[metric])[0]
-            for s in (outcome.unguarded, outcome.supervised)
-        ]
-        gain = estimate_gain(both[0], both[1], n_filled)
+        gain = estimate(outcome.unguarded, outcome.supervised)
     return gain | {"kept": kept if weights[uses].any() else "supervised"}
 
 
-def _warnings(prepared: Prepared, assembly: Assembly, held: HeldOut) -> dict[str, Any]:
-    problem, n_labeled = prepared.problem, len(prepared.problem.y)
-    suspects = suspect_labels(held)
-    strange = np.sort(prepared.rows[n_labeled:][assembly.is_strange])
-    is_skewed = None
+def warnings_of(assembly: Assembly, suspects: dict[int, dict[str, Any]]) -> dict[str, Any]:
+    """`suspects` describes the doubtful labels, by their position among the scored rows."""
+    rows, problem = assembly.prepared.rows, assembly.prepared.problem
+    n_labeled, is_skewed = len(problem.y), None
+    strange = np.sort(rows[n_labeled:][assembly.is_strange])
     if problem.n_rows > n_labeled:
         is_skewed = sampling_p_value(assembly.layout, n_labeled) < _FALSE_ALARMS
     return {
         "suspect_labels": [
-            {
-                "row": int(prepared.rows[problem.scored[i]]),
-                "given": plain(problem.classes[held.y[i]]),
-                "predicted": plain(problem.classes[held.predicted[i]]),
-                "confidence": float(held.confidence[i]),
-            }
-            for i in suspects
+            {"row": int(rows[problem.scored[i]]), **found} for i, found in suspects.items()
         ],
         "unfamiliar_share": len(strange) / max(len(assembly.is_strange), 1),
         "unfamiliar_rows": strange[:_LISTED_ROWS].tolist(),
@@ -140,6 +90,11 @@ def fallbacks(outcome: Outcome, summary: dict[str, Any], time_limit: float) -> l
         lines.append(
             f"The time limit of {time_limit:g} s cut the search short, after "
             f"{len(outcome.finished)} finished models; another run may differ."
+        )
+    if outcome.interrupted:
+        lines.append(
+            f"The search was interrupted; the model is the best of the {len(outcome.finished)} "
+            "that had finished."
         )
     lines += [
         f"{trial.candidate} was skipped. {trial.reason}"

@@ -1,18 +1,16 @@
-"""Evaluating one candidate: out-of-fold probabilities, and the final fit."""
+"""Evaluating one candidate: out-of-fold outputs, and the final fit."""
 
 import time
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from coensemble._linalg import softmax
 from coensemble._typing import Array
-from coensemble.auto._calibration import brier, fit_sharpness, typical_margin
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._fitting import MAX_PSEUDO_ROWS, Fit, Fitter, Lesson
 from coensemble.auto._problem import N_PARTS, Problem
 from coensemble.base import take
-from coensemble.forms import Chain
+from coensemble.forms import Chain, Form
 
 #: The unlabeled rows that teachers label: enough to fill a lesson that leaves one part out.
 LESSON_ROWS = MAX_PSEUDO_ROWS * N_PARTS // (N_PARTS - 1)
@@ -21,9 +19,10 @@ _RACED_FOLDS = 2
 
 @dataclass(eq=False)
 class Trial:
-    """What became of a candidate. Only a finished one has probabilities and fits.
+    """What became of a candidate. Only a finished one has out-of-fold `outputs` and fits.
 
-    `fits` has one entry per fold, and the fit on all labels last.
+    `fits` has one entry per fold, and the fit on all labels last. `link` turns their scores into
+    outputs: probabilities, or a column of numbers.
     """
 
     candidate: Candidate
@@ -31,15 +30,15 @@ class Trial:
     seconds: float = 0.0
     loss: float | None = None
     reason: str = ""
-    sharpness: float = 1.0
-    proba: Array = field(default_factory=lambda: np.zeros((0, 0)))
+    link: Form = field(default_factory=lambda: Chain([]))
+    outputs: Array = field(default_factory=lambda: np.zeros((0, 0)))
     fits: list[Fit] = field(default_factory=list)
 
     def predict(self, problem: Problem, fit: int, rows: Array) -> Array:
-        """The probabilities that one of the fits gives some unlabeled rows of the problem."""
+        """The outputs that one of the fits gives some unlabeled rows of the problem."""
         form, scores = self.fits[fit].form, self.fits[fit].scores
         X = problem.table if self.candidate.scaling == "raw" else problem.X
-        return softmax(self.sharpness * (form(take(X, rows)) if scores is None else scores[rows]))
+        return self.link(form(take(X, rows)) if scores is None else scores[rows])
 
 
 def evaluate(
@@ -50,8 +49,8 @@ def evaluate(
     The final fit is made right away, so that the best model so far is always ready.
     """
     start, fitter = time.perf_counter(), Fitter(problem, candidate)
-    y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
-    fits, scores = [], np.zeros((0, problem.n_classes))
+    weight = problem.emphasis[problem.scored]
+    fits, scores = [], np.zeros((0, problem.n_outputs))
     for fold, (_, test) in enumerate(problem.folds):
         fit = fitter.fit_fold(fold, lessons[fold] if lessons else None)
         scores = np.vstack([scores, _checked(fitter.score(fit, test), problem)])
@@ -60,7 +59,7 @@ def evaluate(
         fits.append(fitter.finish(fit) if taught is None else Fit(Chain([]), taught))
         if bar is not None and fold + 1 == _RACED_FOLDS < len(problem.folds):
             n = len(scores)
-            losses = brier(softmax(fit_sharpness(scores, y[:n], weight[:n]) * scores), y[:n])
+            losses = problem.losses(problem.calibrate(scores)(scores))
             if _is_hopeless(losses * weight[:n], bar[:n] * weight[:n]):
                 # The bar's loss on all rows, times how far behind the candidate was on these.
                 behind = (weight[:n] @ losses + 1) / (weight[:n] @ bar[:n] + 1)
@@ -69,23 +68,21 @@ def evaluate(
     final = fitter.fit_final(lessons[-1] if lessons else None)
     trial = Trial(candidate, "finished", fits=[*fits, fitter.finish(final)])
     check = _checked(fitter.score(final, np.arange(fitter.view.X.shape[0])[-200:]), problem)
-    if len(y):
-        trial.sharpness = fit_sharpness(scores, y, weight)
-        trial.proba = softmax(trial.sharpness * scores).astype(np.float32)
-        trial.loss = float(np.average(brier(trial.proba, y), weights=weight))
-    else:
-        trial.sharpness = 1.5 / typical_margin(check)
+    trial.link = problem.calibrate(scores if len(scores) else check)
+    if len(scores):
+        trial.outputs = trial.link(scores).astype(np.float32)
+        trial.loss = float(np.average(problem.losses(trial.outputs), weights=weight))
     trial.seconds = time.perf_counter() - start
     return trial
 
 
 def _checked(scores: Array, problem: Problem) -> Array:
-    if scores.shape[1:] != (problem.n_classes,) or not np.isfinite(scores).all():
-        raise ValueError("It did not give a finite score for every class.")
+    if scores.shape[1:] != (problem.n_outputs,) or not np.isfinite(scores).all():
+        raise ValueError("It did not give a finite score for every row and class.")
     return scores
 
 
 def _is_hopeless(losses: Array, bar: Array) -> bool:
     """Whether the losses are surely much larger. Somewhat worse members still help an ensemble."""
-    excess = losses - 1.3 * bar
+    excess = losses - 1.3 * bar - 0.001
     return bool(len(excess) >= 20 and excess.mean() > 2 * excess.std() / np.sqrt(len(excess)))

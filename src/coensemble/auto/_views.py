@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from coensemble._linalg import at_most, blocks, dense, squared_norms
+from coensemble._linalg import at_most, blocks, dense, inverse, squared_norms
 from coensemble._neighbors import nearest
 from coensemble._typing import Array, Matrix
 from coensemble.forms import (
@@ -20,13 +20,10 @@ from coensemble.forms import (
     Scale,
     UnitRows,
 )
+from coensemble.learners import standard
 from coensemble.tables import FEW_LEVELS
 
 _TEXT_COMPONENTS = 60
-
-
-def _inverse(sizes: Array) -> Array:
-    return 1 / np.where(sizes > 1e-12, sizes, np.inf)
 
 
 def _then(first: Form, X: Array, second: Callable[[Array], Form]) -> Form:
@@ -35,19 +32,11 @@ def _then(first: Form, X: Array, second: Callable[[Array], Form]) -> Form:
 
 def _to_unit_size(X: Array) -> Form:
     """Centre the features, and scale them all alike to a mean variance of 1."""
-    return Scale(X.mean(axis=0), np.full(X.shape[1], _inverse(np.sqrt(X.var(axis=0).mean()))))
+    return Scale(X.mean(axis=0), np.full(X.shape[1], inverse(np.sqrt(X.var(axis=0).mean()))))
 
 
 def _from_minimum(X: Array) -> Form:
-    return Scale(X.min(axis=0), _inverse(np.ptp(X, axis=0)), limit=1.5)
-
-
-def standard(X: Array) -> Scale:
-    """Standard scores with compressed tails. Flags are not scaled up for being rare."""
-    low, high = X.min(axis=0), X.max(axis=0)
-    is_flag = ((low == X) | (high == X)).all(axis=0)
-    sizes = np.where(is_flag, (high - low) / 1.5, X.std(axis=0))
-    return Scale(X.mean(axis=0), _inverse(sizes), limit=3.0)
+    return Scale(X.min(axis=0), inverse(np.ptp(X, axis=0)), limit=1.5)
 
 
 def ranges(X: Array) -> Form:
@@ -96,7 +85,7 @@ def correlated(X: Array) -> Form:
 
     def weigh(scaled: Array) -> Form:
         Z = scaled[at_most(len(scaled), 4000, 0)]
-        Z = ((Z - Z.mean(axis=0)) * _inverse(Z.std(axis=0) * np.sqrt(len(Z)))).astype(np.float32)
+        Z = ((Z - Z.mean(axis=0)) * inverse(Z.std(axis=0) * np.sqrt(len(Z)))).astype(np.float32)
         width = Z.shape[1]
         # Each column correlates best with itself, so it is the runner-up that counts.
         best = [
@@ -115,7 +104,7 @@ def local(X: Array) -> Form:
         Z = scaled[at_most(len(scaled), 3000, 0)]
         steps = (Z[nearest(Z, Z, 6)[0]] - Z[:, None]).reshape(-1, Z.shape[1])
         spread, axes = np.linalg.eigh(steps.T @ steps)
-        spread = spread * _inverse(spread.mean()) + (0.05 if len(spread) < 30 else 0.5)
+        spread = spread * inverse(spread.mean()) + (0.05 if len(spread) < 30 else 0.5)
         return _then(Linear(axes / np.sqrt(spread), np.zeros(len(spread))), Z, _to_unit_size)
 
     return _then(_then(standard(X), X, lambda scaled: principal(scaled, 60, 0.0)), X, whiten)
@@ -144,7 +133,7 @@ def principal(X: Array, n_components: int, whiten: float) -> Form:
     mean = sample.mean(axis=0)
     variances, axes = _main_axes(sample - mean, n_components)
     factor = (variances + 1e-3 * variances.mean() + 1e-12) ** (-whiten / 2)
-    weights = axes * factor * _inverse(np.sqrt((variances * factor**2).mean()))
+    weights = axes * factor * inverse(np.sqrt((variances * factor**2).mean()))
     return Linear(weights, -mean @ weights)
 
 
@@ -159,6 +148,6 @@ def condense(X: Matrix, n_dense: int) -> Form:
 def keep_sparse(X: Matrix, n_dense: int) -> Form:
     """Sparse features as they are, with the dense ones beside them at about the same length."""
     head = dense(X[:, :n_dense])
-    factor = np.full(X.shape[1], _inverse(np.sqrt(squared_norms(X[:, n_dense:]).mean())))
+    factor = np.full(X.shape[1], inverse(np.sqrt(squared_norms(X[:, n_dense:]).mean())))
     factor[:n_dense] = standard(head).factor / np.sqrt(n_dense + 8) if n_dense else 0
     return Scale(np.zeros(0), factor)

@@ -81,6 +81,8 @@ class AgreementBoostClassifier(Booster):
         None gives all columns to each of several estimators.
     unlabeled_weight : float, default=0.001
         The weight of all unlabeled rows together, where the labeled ones have 1.
+    learning_rate : float, default=0.2
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -114,6 +116,7 @@ class AgreementBoostClassifier(Booster):
         n_estimators: int = 50,
         views: Any = "random",
         unlabeled_weight: float = 0.001,
+        learning_rate: float = 0.2,
         sample_ratio: float = 1.0,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -122,6 +125,7 @@ class AgreementBoostClassifier(Booster):
         self.n_estimators = n_estimators
         self.views = views
         self.unlabeled_weight = unlabeled_weight
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -61,6 +61,8 @@ class AssembleClassifier(Booster):
         The most rounds.
     unlabeled_weight : float, default=0.3
         The weight of all unlabeled rows together, where the labeled ones have 1.
+    learning_rate : float, default=0.2
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     random_state : int, RandomState or None, default=None
@@ -91,12 +93,14 @@ class AssembleClassifier(Booster):
         *,
         n_estimators: int = 50,
         unlabeled_weight: float = 0.3,
+        learning_rate: float = 0.2,
         sample_ratio: float = 1.0,
         random_state: Seed = None,
     ):
         self.estimator = estimator
         self.n_estimators = n_estimators
         self.unlabeled_weight = unlabeled_weight
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.random_state = random_state
 

@@ -66,6 +66,8 @@ class CoBoostClassifier(Booster):
         The weight of all unlabeled rows together, where the labeled ones have 1.
     smoothing : float, default=1.0
         Rows of mean weight that are added to both the right and the wrong side of each step.
+    learning_rate : float, default=0.4
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -103,6 +105,7 @@ class CoBoostClassifier(Booster):
         views: Any = "random",
         unlabeled_weight: float = 0.01,
         smoothing: float = 1.0,
+        learning_rate: float = 0.4,
         sample_ratio: float = 1.0,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -112,6 +115,7 @@ class CoBoostClassifier(Booster):
         self.views = views
         self.unlabeled_weight = unlabeled_weight
         self.smoothing = smoothing
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -1,4 +1,4 @@
-"""The boosting loop, and one class against the rest for methods that know only two."""
+"""The boosting loop."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -12,11 +12,12 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
+from coensemble._checks import check_positive
 from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet, logger, take
 from coensemble.boosting._objective import Objective, Targets, Task
-from coensemble.meta import MetaClassifier, Refitter
+from coensemble.meta import MetaClassifier, Refitter, join_shares, positive_classes
 
 # Samples and learners are random, so one member that does not lower the loss proves little.
 _PATIENCE = 5
@@ -43,6 +44,7 @@ class Booster(MetaClassifier):
 
     n_estimators: int
     sample_ratio: float
+    learning_rate: float = 1.0
     n_jobs: int | None = None
     random_state: Seed
     _default_depth: int | None = None
@@ -69,6 +71,7 @@ class Booster(MetaClassifier):
         check_scalar(
             self.sample_ratio, "sample_ratio", Real, min_val=0, include_boundaries="neither"
         )
+        check_positive(self, "learning_rate")
         if hasattr(self, "unlabeled_weight"):
             check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
         rng = make_rng(self.random_state)
@@ -79,7 +82,7 @@ class Booster(MetaClassifier):
         if self._is_binary and len(data.classes) > 2:
             tasks = [
                 replace(tasks[0], y=(data.y == k).astype(int), n_classes=2, positive=k)
-                for k in range(len(data.classes))
+                for k in positive_classes(len(data.classes))
             ]
         X = self._for_learners(take(data.X, data.rows))
         objectives = (make_objective(replace(task, rng=make_rng(draw_seed(rng)))) for task in tasks)
@@ -115,7 +118,7 @@ class Booster(MetaClassifier):
                     continue
                 member = _fit_member(fitter, X, targets)
                 guesses = member.predict(X)
-                step = objective.step(view, guesses)
+                step = self.learning_rate * objective.step(view, guesses)
                 if step > 1e-12:
                     objective.add(view, guesses, step)
                     ensemble.members.append(member)
@@ -152,5 +155,4 @@ def _combine(shares: list[Array]) -> Array:
     """One task's vote shares, or each class's share of its own task, normalised."""
     if len(shares) == 1:
         return shares[0]
-    positive = np.column_stack([each[:, 1] for each in shares]) + 1e-9
-    return positive / positive.sum(axis=1, keepdims=True)
+    return join_shares(np.column_stack([each[:, 1] for each in shares]))

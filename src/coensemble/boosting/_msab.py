@@ -40,6 +40,8 @@ class MultiSemiAdaBoostClassifier(Booster):
         one minimises the loss.
     n_neighbors : int, default=10
         Similar rows per row; see `coensemble.graph.neighbor_graph`.
+    learning_rate : float, default=0.1
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     random_state : int, RandomState or None, default=None
@@ -73,6 +75,7 @@ class MultiSemiAdaBoostClassifier(Booster):
         unlabeled_weight: float = 1.0,
         step: str = "exact",
         n_neighbors: int = 10,
+        learning_rate: float = 0.1,
         sample_ratio: float = 1.0,
         random_state: Seed = None,
     ):
@@ -81,6 +84,7 @@ class MultiSemiAdaBoostClassifier(Booster):
         self.unlabeled_weight = unlabeled_weight
         self.step = step
         self.n_neighbors = n_neighbors
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.random_state = random_state
 

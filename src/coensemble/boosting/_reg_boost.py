@@ -75,6 +75,8 @@ class RegBoostClassifier(Booster):
         The weight of the smoothness term; the paper has 1.
     n_neighbors : int, default=10
         Similar rows per row; see `coensemble.graph.neighbor_graph`.
+    learning_rate : float, default=0.5
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -112,6 +114,7 @@ class RegBoostClassifier(Booster):
         n_estimators: int = 50,
         unlabeled_weight: float = 0.1,
         n_neighbors: int = 10,
+        learning_rate: float = 0.5,
         sample_ratio: float = 1.0,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -120,6 +123,7 @@ class RegBoostClassifier(Booster):
         self.n_estimators = n_estimators
         self.unlabeled_weight = unlabeled_weight
         self.n_neighbors = n_neighbors
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -72,6 +72,8 @@ class SemiBoostClassifier(Booster):
         Tanha's. "auto" takes the first for two classes and otherwise the second.
     n_neighbors : int, default=10
         Similar rows per row; see `coensemble.graph.neighbor_graph`.
+    learning_rate : float, default=0.2
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=0.3
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -106,6 +108,7 @@ class SemiBoostClassifier(Booster):
         n_estimators: int = 50,
         algorithm: str = "auto",
         n_neighbors: int = 10,
+        learning_rate: float = 0.2,
         sample_ratio: float = 0.3,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -114,6 +117,7 @@ class SemiBoostClassifier(Booster):
         self.n_estimators = n_estimators
         self.algorithm = algorithm
         self.n_neighbors = n_neighbors
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -63,6 +63,8 @@ class SERBoostClassifier(Booster):
         Fitted on the labeled rows. None means logistic regression on standardised columns.
     unlabeled_weight : float, default=0.1
         The weight of all unlabeled rows together, where the labeled ones have 1.
+    learning_rate : float, default=0.2
+        A factor on every step. The paper has 1, at which the first members can freeze the labels.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -97,6 +99,7 @@ class SERBoostClassifier(Booster):
         n_estimators: int = 50,
         prior: Any = None,
         unlabeled_weight: float = 0.1,
+        learning_rate: float = 0.2,
         sample_ratio: float = 1.0,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -105,6 +108,7 @@ class SERBoostClassifier(Booster):
         self.n_estimators = n_estimators
         self.prior = prior
         self.unlabeled_weight = unlabeled_weight
+        self.learning_rate = learning_rate
         self.sample_ratio = sample_ratio
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -13,6 +13,7 @@ from coensemble._typing import Array
 from coensemble.base import TrainingSet
 from coensemble.boosting._objective import Task
 from coensemble.graph import neighbor_graph
+from coensemble.learners import Labeled, association
 from coensemble.meta import standard_numbers
 
 
@@ -41,7 +42,12 @@ def similarity(data: TrainingSet, n_neighbors: int) -> Similarity:
     n_labeled = len(data.y)
     if len(data.unlabeled) == 0:
         return Similarity(sparse.csr_array((0, n_labeled)), sparse.csr_array((0, 0)), np.zeros(0))
-    graph = neighbor_graph(standard_numbers(data).astype(np.float32), n_neighbors)
+    X = standard_numbers(data)
+    if not sparse.issparse(X):
+        # Trees ignore a useless column; unweighted, it would still decide who is a neighbour.
+        weight = data.weight(data.labeled)
+        X = association(Labeled(X[:n_labeled], data.y, weight, len(data.classes), 0))(X)
+    graph = neighbor_graph(X.astype(np.float32), n_neighbors)
     weights = graph.weights + sparse.eye_array(len(graph.radii))
     # One row speaks for its labeled duplicates and one for its unlabeled ones, which keeps the
     # matrices sparse. Duplicates have the same scores anyway.

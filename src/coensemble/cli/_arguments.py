@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from coensemble import __version__
-from coensemble.cli._options import Filling, Labeling, Learning, Reading
+from coensemble.cli._options import Labeling, Learning, Reading
 
 app = typer.Typer(
     help="Fill in the empty labels of a table, and show whether the unlabeled rows helped.",
@@ -20,7 +20,7 @@ app = typer.Typer(
 
 Table = Annotated[
     Path,
-    Argument(help="CSV, TSV, Excel, Parquet, JSON Lines or ARFF; - for stdin.", allow_dash=True),
+    Argument(help="CSV, Excel, Parquet (file or folder), JSON Lines, ARFF, or -.", allow_dash=True),
 ]
 Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column of labels.")]
 Output = Annotated[
@@ -67,6 +67,14 @@ Sets = Annotated[
     float | None,
     Option(metavar="P", help="Add a set of classes that holds the truth in this share of rows."),
 ]
+Interval = Annotated[
+    float | None,
+    Option(metavar="P", help="For numbers: the share of rows that the intervals hold (0.9)."),
+]
+Task = Annotated[
+    str | None, Option(help="classification or regression. Default: decided from the labels.")
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -108,7 +116,7 @@ def label(
         str, Option(help="Or balanced_accuracy, f1_macro, log_loss, roc_auc.")
     ] = "accuracy",
     candidate: Annotated[
-        list[str] | None, Option(metavar="MODULE:NAME", help="Also try a classifier of your own.")
+        list[str] | None, Option(metavar="MODULE:NAME", help="Also try an estimator of your own.")
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -119,6 +127,12 @@ def label(
     max_error: MaxError = None,
     probabilities: Probabilities = False,
     sets: Sets = None,
+    interval: Interval = None,
+    task: Task = None,
+    cluster: Cluster = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Keep the search here, to resume after a kill.")
+    ] = None,
     unlabeled: Unlabeled = None,
     no_label: NoLabel = None,
     keep_case: KeepCase = False,
@@ -132,14 +146,16 @@ def label(
 ) -> None:
     """Fill in the empty labels of a table."""
     from coensemble.cli._label import Outputs, run
+    from coensemble.filling import Filling
 
-    search = (supervised_only, metric, trials, candidate)
+    search = (supervised_only, metric, trials, candidate, checkpoint)
     run(
         Reading(table, sheet, decimal, day_first),
-        Labeling(target, unlabeled, no_label or [], keep_case),
+        Labeling(target, unlabeled, no_label or [], keep_case, task),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, *search),
-        Filling(min_confidence, max_error, probabilities, sets),
+        Filling(min_confidence, max_error, probabilities, sets, interval),
         Outputs(output, save, report, json),
+        cluster,
     )
 
 
@@ -152,6 +168,8 @@ def predict(
     max_error: MaxError = None,
     probabilities: Probabilities = False,
     sets: Sets = None,
+    interval: Interval = None,
+    cluster: Cluster = None,
     no_label: NoLabel = None,
     jobs: Jobs = -1,
     sheet: Sheet = None,
@@ -160,9 +178,11 @@ def predict(
 ) -> None:
     """Label new rows with a saved model."""
     from coensemble.cli._predict import run
+    from coensemble.filling import Filling
 
-    filling = Filling(min_confidence, max_error, probabilities, sets)
-    run(model, Reading(table, sheet, decimal, day_first), filling, no_label or [], jobs, output)
+    reading = Reading(table, sheet, decimal, day_first)
+    filling = Filling(min_confidence, max_error, probabilities, sets, interval)
+    run(model, reading, filling, no_label or [], jobs, output, cluster)
 
 
 @app.command()
@@ -174,6 +194,7 @@ def suggest(
     seconds: Seconds = 60,
     seed: Seed = 0,
     jobs: Jobs = -1,
+    task: Task = None,
     unlabeled: Unlabeled = None,
     no_label: NoLabel = None,
     keep_case: KeepCase = False,
@@ -190,7 +211,7 @@ def suggest(
 
     run(
         Reading(table, sheet, decimal, day_first),
-        Labeling(target, unlabeled, no_label or [], keep_case),
+        Labeling(target, unlabeled, no_label or [], keep_case, task),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column),
         n,
         output,

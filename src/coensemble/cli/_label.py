@@ -1,18 +1,23 @@
 """`coensemble label`."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from coensemble._spelling import find_name
-from coensemble.cli._fill import Filler
-from coensemble.cli._learn import Input, fit, make_model, read_input
-from coensemble.cli._options import Filling, Labeling, Learning, Reading
-from coensemble.cli._paths import check_outputs, default_output
-from coensemble.cli._terminal import class_line, column_lines, name_of, say
-from coensemble.files import STANDARD_STREAM, Edits, destination, write_edited
+from coensemble._atomic import check_new_folder
+from coensemble.cli._input import Input, read_input
+from coensemble.cli._learn import fit, make_model
+from coensemble.cli._options import Labeling, Learning, Reading
+from coensemble.cli._paths import check_outputs, default_output, is_folder_job
+from coensemble.cli._terminal import column_lines, name_of, say, target_line
+from coensemble.cli._write import write
+from coensemble.executors import connect
+from coensemble.files import STANDARD_STREAM, destination
+from coensemble.filling import Filling, Job, Known
 from coensemble.report import accuracy_sentence, gain_sentence, warning_sentences
+from coensemble.tables import Conventions
 
 
 @dataclass(frozen=True)
@@ -24,29 +29,41 @@ class Outputs:
 
 
 def run(
-    reading: Reading, labeling: Labeling, learning: Learning, filling: Filling, outputs: Outputs
+    reading: Reading,
+    labeling: Labeling,
+    learning: Learning,
+    filling: Filling,
+    outputs: Outputs,
+    cluster: str | None,
 ) -> None:
-    output = outputs.table or default_output(labeling.unlabeled or reading.table)
+    source = labeling.unlabeled or reading.table
+    output = outputs.table or default_output(source)
     extras = [outputs.model, outputs.report, outputs.json]
     if outputs.model == STANDARD_STREAM:
         raise ValueError("--save needs the name of a file.")
     check_outputs(output, extras, [reading.table, labeling.unlabeled])
-    with read_input(reading, labeling) as data:
-        model = make_model(reading, learning)
+    if is_folder_job(source, output):
+        check_new_folder(output)
+    with connect(cluster) as client, read_input(reading, labeling, learning.seed) as data:
+        filling.check_for(numbers=data.is_numbers)
+        model = make_model(reading, learning, numbers=data.is_numbers)
         if outputs.model is not None:
             model.check_saveable()
-        fit(model, data, labeling, needs_gaps=False)
-        target = find_name(data.target, data.file.names) or data.target
-        filler = Filler(model.predictor_, target, filling, with_source=True)
-        rows = filler.rows(model.label_distributions_[data.start :], data.y[data.start :])
-        write_edited(data.file, Edits(filler.columns, rows), output)
+        fit(model, data, labeling, needs_gaps=False, client=client)
+        own = slice(data.start, None)
+        known = Known(data.positions, data.n_rows, model.row_outputs_[own], data.y[own])
+        conventions = Conventions(reading.decimal, reading.day_first)
+        job = Job(model.predictor_, data.target, filling, labeling.no_label, conventions, known)
+        counts = write(job, data.file, output, learning.jobs, client)
     summary, row_numbers = model.summary_, data.X.index
+    for position, each in enumerate(summary.get("classes", [])):
+        each["filled"] = counts[position]
     if outputs.model is not None:
         model.save(outputs.model)
     if outputs.report is not None:
         _write_text(outputs.report, model.to_html(row_numbers))
     if outputs.json is not None:
-        _write_text(outputs.json, json.dumps(_for_file(summary, data, filler), indent=2) + "\n")
+        _write_text(outputs.json, json.dumps(_for_file(summary, data, counts), indent=2) + "\n")
     remarks = [*warning_sentences(summary, row_numbers), *summary["fallbacks"]]
     if summary["rows"]["unlabeled"] == 0:
         remarks.append(
@@ -56,8 +73,8 @@ def run(
         [
             *column_lines(summary),
             *summary["notes"],
-            f"{filler.describe()}, from {summary['rows']['labeled']:,} given labels.",
-            class_line(summary),
+            f"{job.describe(counts)}, from {summary['rows']['labeled']:,} given labels.",
+            target_line(summary),
             accuracy_sentence(summary),
             gain_sentence(summary),
             *(f"Warning: {remark}" for remark in remarks),
@@ -72,14 +89,13 @@ def _write_text(path: Path, text: str) -> None:
         out.write(text.encode())
 
 
-def _for_file(summary: dict[str, Any], data: Input, filler: Filler) -> dict[str, Any]:
+def _for_file(summary: dict[str, Any], data: Input, counts: Counter[Any]) -> dict[str, Any]:
     """The summary with the file's row numbers in place of positions."""
     numbers, warnings = data.X.index, summary["warnings"]
     suspects = [each | {"row": int(numbers[each["row"]])} for each in warnings["suspect_labels"]]
     unfamiliar = numbers[warnings["unfamiliar_rows"]].tolist()
-    counts = {"filled": int(filler.n_filled), "abstained": int(filler.n_abstained)}
     return summary | {
         "target": data.target,
-        "rows": summary["rows"] | counts,
+        "rows": summary["rows"] | {name: counts[name] for name in ("filled", "abstained")},
         "warnings": warnings | {"suspect_labels": suspects, "unfamiliar_rows": unfamiliar},
     }

@@ -18,6 +18,7 @@ class Labeling:
     unlabeled: Path | None
     no_label: list[str]
     keep_case: bool
+    task: str | None
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,4 @@ class Learning:
     metric: str = "accuracy"
     trials: int | None = None
     candidates: list[str] | None = None
-
-
-@dataclass(frozen=True)
-class Filling:
-    min_confidence: float | None
-    max_error: float | None
-    probabilities: bool
-    sets: float | None
-
-    def __post_init__(self) -> None:
-        for option, share in (("--max-error", self.max_error), ("--sets", self.sets)):
-            if share is not None and not 0 < share < 1:
-                raise ValueError(f"{option} must be a share between 0 and 1; got {share:g}.")
-
-    @property
-    def abstains(self) -> bool:
-        return self.min_confidence is not None or self.max_error is not None
+    checkpoint: Path | None = None

@@ -10,8 +10,9 @@ from coensemble.files import STANDARD_STREAM, format_of
 
 def default_output(table: Path) -> Path:
     """A name beside `table` that is still free, since an earlier output may have been edited."""
-    if table == STANDARD_STREAM or not table.is_file():
+    if table == STANDARD_STREAM or not (table.is_file() or table.is_dir()):
         return STANDARD_STREAM
+    table = table.resolve() if table.name in ("", "..") else table
     zipped = table.suffix if table.suffix.lower() == ".gz" else ""
     plain = Path(table.name.removesuffix(zipped))
     suffix = ".csv" if format_of(table) == "arff" else plain.suffix
@@ -24,6 +25,11 @@ def _same_file(a: Path, b: Path) -> bool:
     if a.exists() and b.exists():
         return a.is_file() and a.samefile(b)
     return a.resolve() == b.resolve()
+
+
+def is_folder_job(source: Path, output: Path) -> bool:
+    """A folder is written as a folder, unless the output names a format of single files."""
+    return source.is_dir() and output != STANDARD_STREAM and format_of(output) in (None, "parquet")
 
 
 def check_outputs(
@@ -40,6 +46,8 @@ def check_outputs(
     for position, path in enumerate(files):
         if any(_same_file(path, source) for source in sources):
             raise ValueError(f"{path} is an input, which is never overwritten. Use another name.")
+        if any(path.resolve().is_relative_to(source.resolve()) for source in sources):
+            raise ValueError(f"{path} is inside an input folder, which is never changed.")
         if any(_same_file(path, earlier) for earlier in files[:position]):
             raise ValueError(f"Two outputs would both be written to {path}.")
         check_writable(path)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from coensemble.cli._learn import fit, make_model, read_input
+from coensemble.cli._input import read_input
+from coensemble.cli._learn import fit, make_model
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs
 from coensemble.cli._terminal import name_of, say
@@ -14,16 +15,15 @@ from coensemble.report import accuracy_sentence
 
 def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output: Path) -> None:
     check_outputs(output, [], [reading.table, labeling.unlabeled])
-    with read_input(reading, labeling) as data:
-        model = make_model(reading, learning)
+    with read_input(reading, labeling, learning.seed) as data:
+        model = make_model(reading, learning, numbers=data.is_numbers)
         fit(model, data, labeling, needs_gaps=True)
     positions = model.suggest(n)
     rows = data.X.iloc[positions]
-    guesses = {
-        data.target: None,
-        f"{data.target}_guess": model.transduction_[positions],
-        f"{data.target}_guess_confidence": model.label_distributions_[positions].max(1).round(4),
-    }
+    guesses = {data.target: None, f"{data.target}_guess": model.transduction_[positions]}
+    if not data.is_numbers:
+        confidence = model.label_distributions_[positions].max(axis=1)
+        guesses[f"{data.target}_guess_confidence"] = confidence.round(4)
     number = "row"
     while number in rows.columns or number in guesses:
         number = f"table_{number}"

@@ -10,6 +10,7 @@ import typer
 
 from coensemble._spelling import listing
 from coensemble.files import STANDARD_STREAM
+from coensemble.report import values_sentence
 
 
 @contextmanager
@@ -53,7 +54,10 @@ def column_lines(summary: dict[str, Any]) -> list[str]:
     return ["Columns:", *(f"  {kind}: {listing(names)}" for kind, names in groups.items())]
 
 
-def class_line(summary: dict[str, Any]) -> str:
+def target_line(summary: dict[str, Any]) -> str:
+    if summary["task"] == "regression":
+        return values_sentence(summary)
+
     def share(each: dict[str, Any]) -> str:
         bounds = each["share_interval"]
         interval = f" ({100 * bounds[0]:.0f}-{100 * bounds[1]:.0f}%)" if bounds else ""

@@ -15,7 +15,7 @@ Z = 1.645
 ENOUGH_LABELS = 20
 # Folds share their training rows, so held-out errors vary more than independent ones would.
 # This factor on the variance was measured on real tables.
-_SHARED_TRAINING = 2.2
+SHARED_TRAINING = 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +35,20 @@ class HeldOut:
     def confidence(self) -> Array:
         return self.proba[np.arange(len(self.y)), self.predicted]
 
-    def effective_size(self, values: Array, n_filled: int) -> float:
-        """How many independent rows a mean of `values` is worth as a guide to `n_filled` rows.
 
-        Rows of one group repeat each other, and the filled rows are a finite sample too.
-        """
-        offsets = values - values.mean()
-        sizes = np.bincount(self.groups)
-        # One made-up group that is all wrong keeps a flawless sample from hiding its groups.
-        typical = (sizes**2).sum() / sizes.sum()
-        repeats = ((np.bincount(self.groups, offsets) ** 2).sum() + typical**2) / (
-            (offsets**2).sum() + typical
-        )
-        return 1 / (max(repeats, 1) / len(values) + (1 / n_filled if n_filled else 0))
+def effective_size(groups: Array, values: Array, n_filled: int) -> float:
+    """How many independent rows a mean of `values` is worth as a guide to `n_filled` rows.
+
+    Rows of one group repeat each other, and the filled rows are a finite sample too.
+    """
+    offsets = values - values.mean()
+    sizes = np.bincount(groups)
+    # One made-up group that is all wrong keeps a flawless sample from hiding its groups.
+    typical = (sizes**2).sum() / sizes.sum()
+    repeats = ((np.bincount(groups, offsets) ** 2).sum() + typical**2) / (
+        (offsets**2).sum() + typical
+    )
+    return 1 / (max(repeats, 1) / len(values) + (1 / n_filled if n_filled else 0))
 
 
 def estimate_accuracy(held: HeldOut, n_filled: int, unseen: float) -> dict[str, Any]:
@@ -59,10 +60,12 @@ def estimate_accuracy(held: HeldOut, n_filled: int, unseen: float) -> dict[str, 
         return {"verdict": "unknown", "estimate": None, "interval": None, "guessing": None}
     estimate = (1 - unseen) * held.correct.mean()
     guessing = (1 - unseen) * np.bincount(held.y).max() / len(held.y)
-    interval = wilson(estimate, held.effective_size(held.correct, n_filled) / _SHARED_TRAINING, Z)
+    interval = wilson(
+        estimate, effective_size(held.groups, held.correct, n_filled) / SHARED_TRAINING, Z
+    )
     lead = held.correct - (held.y == np.bincount(held.y).argmax())
     # A search tries many models, so a lead has to be clearer than for a single one.
-    is_better = lead.mean() > 2 * lead.std() / np.sqrt(held.effective_size(lead, 0))
+    is_better = lead.mean() > 2 * lead.std() / np.sqrt(effective_size(held.groups, lead, 0))
     verdict = "better_than_guessing" if is_better else "no_better_than_guessing"
     return {
         "verdict": verdict if len(np.unique(held.groups)) >= ENOUGH_LABELS else "unknown",
@@ -75,7 +78,7 @@ def estimate_accuracy(held: HeldOut, n_filled: int, unseen: float) -> dict[str, 
 def estimate_gain(held: HeldOut, supervised: HeldOut, n_filled: int) -> dict[str, Any]:
     """The accuracy that the unlabeled rows add, from the rows that one model gets right."""
     change = held.correct - supervised.correct
-    size = held.effective_size(change, n_filled)
+    size = effective_size(held.groups, change, n_filled)
     # Agresti and Min's half a row of each outcome keeps the interval open when none changed.
     variance = ((change**2).mean() * size + 1) / (size + 2) - (
         change.mean() * size / (size + 2)
@@ -91,13 +94,16 @@ def estimate_gain(held: HeldOut, supervised: HeldOut, n_filled: int) -> dict[str
     }
 
 
-def class_results(held: HeldOut, given: Array, filled_proba: Array) -> list[dict[str, Any]]:
+def class_results(
+    held: HeldOut, given: Array, filled_proba: Array, n_filled: int
+) -> list[dict[str, Any]]:
     """Each class's precision, recall and share of the whole table.
 
     Counting filled labels would repeat the model's bias. Prediction-powered inference
     (Angelopoulos et al., 2023) corrects the mean probability by its error on the held-out rows.
+    `filled_proba` may be a random sample of the `n_filled` rows.
     """
-    n_filled, n_classes = filled_proba.shape
+    n_classes = len(given)
     n_rows = given.sum() + n_filled
     errors = one_hot(held.y, n_classes) - held.proba
     shares = filled_proba.mean(axis=0) if n_filled else np.zeros(n_classes)
@@ -108,7 +114,7 @@ def class_results(held: HeldOut, given: Array, filled_proba: Array) -> list[dict
     for k in range(n_classes):
         interval = None
         if len(held.y):
-            size = held.effective_size(errors[:, k], n_filled)
+            size = effective_size(held.groups, errors[:, k], n_filled)
             # A quarter of a row of doubt keeps the interval open for a class without errors.
             reach = Z * np.sqrt((errors[:, k].var() + 0.25 / size) / size)
             bounds = np.clip([shares[k] - reach, shares[k] + reach], 0, 1)

@@ -9,14 +9,12 @@ from coensemble._linalg import squared_distances
 from coensemble._typing import Array
 
 
-def pick_diverse(X: Array, proba: Array, n: int, seed: int) -> Array:
+def pick_diverse(X: Array, doubt: Array, n: int, seed: int) -> Array:
     """`n` rows that are uncertain and unlike each other, the most uncertain first.
 
-    The rows with the smallest lead of one class over the next are clustered, and each cluster
-    gives its most central row (Zhdanov, "Diverse mini-batch active learning", 2019).
+    The rows with the most `doubt` are clustered, and each cluster gives its most central row
+    (Zhdanov, "Diverse mini-batch active learning", 2019).
     """
-    top = np.sort(proba, axis=1)
-    doubt = 1 - (top[:, -1] - top[:, -2])
     ranked = np.argsort(-doubt, kind="stable")
     if n >= len(ranked):
         return ranked

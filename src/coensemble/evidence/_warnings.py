@@ -9,6 +9,7 @@ from coensemble._typing import Array
 from coensemble.evidence._estimates import HeldOut
 
 _MAX_RANK = 60
+_COMPANIONS = 30
 
 
 def suspect_labels(held: HeldOut) -> Array:
@@ -33,7 +34,12 @@ def find_strangers(X: Array, n_labeled: int) -> Array:
     rank = (distances < gap).sum(axis=1)
     p_values = (len(others) / (len(others) + len(labeled))) ** rank
     usual_gap = np.median(nearest(labeled, labeled, 2)[1][:, -1])
-    return (stats.false_discovery_control(p_values) < 0.3) & (gap[:, 0] > usual_gap)
+    is_strange = (stats.false_discovery_control(p_values) < 0.3) & (gap[:, 0] > usual_gap)
+    # Chance leaves single rows far from a label; a class leaves their neighbours so too.
+    if is_strange.any():
+        around = nearest(unlabeled[is_strange], unlabeled, _COMPANIONS)[0]
+        is_strange[is_strange] = is_strange[around].mean(axis=1) > 0.5
+    return is_strange
 
 
 def sampling_p_value(X: Array, n_labeled: int) -> float:

@@ -1,6 +1,7 @@
 """Table files: read as people save them, and written back with nothing changed but the labels."""
 
 from coensemble.files._base import Edits, TableFile
+from coensemble.files._folder import ParquetFolder, open_part
 from coensemble.files._formats import (
     STANDARD_STREAM,
     destination,
@@ -13,9 +14,11 @@ from coensemble.files._formats import (
 __all__ = [
     "STANDARD_STREAM",
     "Edits",
+    "ParquetFolder",
     "TableFile",
     "destination",
     "format_of",
+    "open_part",
     "open_table",
     "write_edited",
     "write_frames",

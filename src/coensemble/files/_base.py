@@ -34,7 +34,9 @@ class Edits:
         return row
 
     def next_columns(self, n_rows: int) -> dict[str, tuple[Any, ...]]:
-        rows = [self.next_row() for _ in range(n_rows)]
+        rows = list(islice(self.rows, n_rows))
+        if len(rows) < n_rows:
+            self.next_row()
         return dict(zip(self.columns, zip(*rows, strict=True), strict=True)) if rows else {}
 
 
@@ -63,14 +65,22 @@ class TableFile(ABC):
     def chunk_rows(self) -> int:
         return max(100, min(20_000, _CHUNK_CELLS // len(self.names)))
 
-    def read(self) -> pd.DataFrame:
-        """All data rows."""
+    def check_size(self) -> None:
         most = min(MAX_ROWS, MAX_CELLS // len(self.names))
         check_limit(self.count_rows(most + 1) - 1, most, f"rows of {len(self.names):,} columns")
-        chunks = list(self.chunks())
-        if not any(len(chunk) for chunk in chunks):
+
+    def filled_chunks(self) -> Iterator[pd.DataFrame]:
+        """`chunks`, of which there must be one."""
+        chunk = None
+        for chunk in filter(len, self.chunks()):
+            yield chunk
+        if chunk is None:
             raise ValueError(f"{self.source.name} has a header but no rows.")
-        return pd.concat(chunks)
+
+    def read(self) -> pd.DataFrame:
+        """All data rows."""
+        self.check_size()
+        return pd.concat(self.filled_chunks())
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -16,6 +16,7 @@ from coensemble._atomic import write_atomically
 from coensemble.files._arff import ArffFile
 from coensemble.files._base import Edits, TableFile
 from coensemble.files._delimited import DelimitedFile, write_delimited
+from coensemble.files._folder import ParquetFolder
 from coensemble.files._json_lines import JsonLinesFile, write_json_lines
 from coensemble.files._source import Source
 
@@ -60,7 +61,10 @@ def _format_by_content(source: Source) -> Format:
 
 @contextmanager
 def open_table(path: Path, wanted: Sequence[str], sheet: str | None = None) -> Iterator[TableFile]:
-    """Open a file, or standard input for `-`. Its header is the row with the `wanted` columns."""
+    """Open a file, a folder or `-`. The header is the row with the `wanted` columns."""
+    if path.is_dir():
+        yield ParquetFolder(Source(path, str(path)))
+        return
     with ExitStack() as stack:
         source = Source(path, "standard input" if path == STANDARD_STREAM else str(path))
         if path == STANDARD_STREAM or path.is_fifo():
@@ -134,7 +138,7 @@ def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> None:
 
 def write_edited(table: TableFile, edits: Edits, path: Path) -> None:
     """Write `table` with `edits`, in its own format unless the extension asks for another."""
-    if format_of(path) in (None, table.format) and table.format != "arff":
+    if format_of(path) in (None, table.format) and table.format not in ("arff", "folder"):
         with destination(path) as out:
             table.write(out, edits)
     else:

@@ -25,15 +25,21 @@ def _nullable(kind: pa.DataType) -> Any:
 
 
 class ParquetFile(TableFile):
-    """Typed columns, which pass through to the output untouched."""
+    """Typed columns, which pass through to the output untouched.
 
-    def __init__(self, source: Source):
+    A file of a partitioned data set has further columns, with one value each: its `keys`.
+    """
+
+    def __init__(self, source: Source, keys: dict[str, Any] | None = None):
         super().__init__(source)
+        self.format = "parquet"
         try:
             self._file = pq.ParquetFile(source.path, pre_buffer=False)
         except pa.ArrowException as error:
             raise ValueError(f"{source.name} is not a Parquet file, or is damaged.") from error
-        self.names = self._file.schema_arrow.names
+        stored = self._file.schema_arrow.names
+        self._keys = {name: value for name, value in (keys or {}).items() if name not in stored}
+        self.names = [*stored, *self._keys]
         check_limit(len(self.names), MAX_COLUMNS, "columns")
         if not self.names:
             raise ValueError(f"{source.name} is empty.")
@@ -51,10 +57,12 @@ class ParquetFile(TableFile):
         start = 1
         for table in self._tables():
             frame = table.to_pandas(ignore_metadata=True, types_mapper=_nullable, use_threads=False)
-            yield frame.set_axis(pd.RangeIndex(start, start + len(frame)))
+            yield frame.assign(**self._keys).set_axis(pd.RangeIndex(start, start + len(frame)))
             start += len(frame)
 
     def write(self, out: IO[bytes], edits: Edits) -> None:
+        for name in set(edits.columns) & set(self._keys):
+            raise ValueError(f"The folders are partitioned by {name!r}, so it cannot be filled in.")
         _write_tables(out, (_edit(table, edits) for table in self._tables()))
 
 
@@ -68,6 +76,8 @@ def _edit(table: pa.Table, edits: Edits) -> pa.Table:
         coded = pa.types.is_dictionary(old.type)
         if old.null_count < len(old) or not _is_placeholder(old.type, new.type):
             plain = old.type.value_type if coded else old.type
+            if pa.types.is_integer(plain) and pa.types.is_floating(new.type):
+                new = pc.round(new)
             new = pc.coalesce(new.cast(plain), old.cast(plain))
             new = new.dictionary_encode().cast(old.type) if coded else new
         else:

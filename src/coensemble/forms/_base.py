@@ -1,19 +1,23 @@
 """What a form is, and the two ways to combine forms."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, dataclass_transform
 
 from coensemble._linalg import total
 from coensemble._typing import Array
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Plain:
     """An immutable record of plain data. Subclasses declare their fields as a dataclass does."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False, repr=False)(cls)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields, without what has been worked out from them and cached."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # type: ignore[arg-type]
 
     def check(self) -> None:
         """Raise `ValueError` if these fields, read from a file, would be unsafe to use."""

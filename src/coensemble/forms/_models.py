@@ -1,8 +1,12 @@
 """Forms that score classes: linear, kernel, Gaussian and neighbour models."""
 
-import numpy as np
+from functools import cached_property
+from typing import Any
 
-from coensemble._linalg import by_blocks, squared_distances, squared_norms, total
+import numpy as np
+from scipy import sparse
+
+from coensemble._linalg import by_blocks, squared_distances, squared_norms
 from coensemble._typing import Array, Matrix
 from coensemble.forms._base import Form
 
@@ -34,9 +38,13 @@ class Kernel(Form):
     kernel: str
     gamma: float
 
-    def __call__(self, X: Matrix) -> Array:
+    @cached_property
+    def _centers_and_norms(self) -> tuple[Matrix, Array]:
         centers = self.centers.astype(np.float64)
-        norms = squared_norms(centers)
+        return centers, squared_norms(centers)
+
+    def __call__(self, X: Matrix) -> Array:
+        centers, norms = self._centers_and_norms
 
         def score(rows: Matrix) -> Array:
             squared = squared_distances(rows, centers, norms)
@@ -94,10 +102,17 @@ class Neighbors(Form):
     k: int
     decay: float
 
-    def __call__(self, X: Matrix) -> Array:
-        from coensemble._neighbors import local_weights, nearest, snap
+    @cached_property
+    def _index(self) -> Any:
+        from coensemble._neighbors import Index, snap
 
-        index, squared = nearest(snap(X), snap(self.rows), self.k)
+        return Index(snap(self.rows))
+
+    def __call__(self, X: Matrix) -> Array:
+        from coensemble._neighbors import local_weights, snap
+
+        index, squared = self._index.search(snap(X), self.k)
         weights = local_weights(squared, self.decay)
         weights /= weights.sum(axis=1, keepdims=True)
-        return total(weights[:, [j]] * self.values[index[:, j]] for j in range(index.shape[1]))
+        starts, shape = np.arange(0, index.size + 1, index.shape[1]), (len(index), len(self.values))
+        return sparse.csr_array((weights.ravel(), index.ravel(), starts), shape) @ self.values

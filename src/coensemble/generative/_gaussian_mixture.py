@@ -16,7 +16,7 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
     """One or more Gaussians per class, with the unlabeled rows' classes as hidden variables.
 
     Helps most of all methods when classes really are Gaussian blobs. When they are not, the
-    unlabeled rows pull the Gaussians towards clusters that are not classes; a lower
+    unlabeled rows pull the Gaussians towards clusters that are not classes; the default
     `unlabeled_weight` limits that. Results do not depend on the columns' units.
 
     Parameters
@@ -25,9 +25,10 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
         Gaussians per class. They share the class's covariance.
     covariance : {"full", "tied", "diagonal"}, default="full"
         A matrix per class, one matrix for all classes, or a variance per class and column.
-    unlabeled_weight : float, default=1.0
-        The weight of an unlabeled row, where a labeled one has 1. 0 gives the supervised model.
-    pooling : float, default=0.3
+    unlabeled_weight : float, default=None
+        The weight of an unlabeled row, where a labeled one has 1. 0 gives the supervised model,
+        and 1 plain EM. None gives the unlabeled rows together half the weight of the labeled ones.
+    pooling : float, default=0.7
         How far each class's covariance moves towards the mean over classes, from 0 to 1.
     shrinkage : float, default=0.05
         How far each covariance of the standardised columns moves towards a sphere, from 0 to 1.
@@ -49,7 +50,8 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
     Examples
     --------
     >>> X = [[0.0], [1.0], [2.0], [10.0], [11.0], [12.0]]
-    >>> model = GaussianMixtureClassifier().fit(X, ["a", None, None, "b", None, None])
+    >>> model = GaussianMixtureClassifier(unlabeled_weight=1)
+    >>> model = model.fit(X, ["a", None, None, "b", None, None])
     >>> model.means_.ravel().round(2).tolist()
     [1.0, 11.0]
     """
@@ -59,8 +61,8 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
         *,
         n_components: int = 1,
         covariance: str = "full",
-        unlabeled_weight: float = 1.0,
-        pooling: float = 0.3,
+        unlabeled_weight: float | None = None,
+        pooling: float = 0.7,
         shrinkage: float = 0.05,
         n_iter: int = 20,
     ):
@@ -74,12 +76,15 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
     def _fit(self, data: TrainingSet) -> None:
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_option(self.covariance, "covariance", ["full", "tied", "diagonal"])
-        check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
+        check_scalar(self.unlabeled_weight or 0, "unlabeled_weight", Real, min_val=0)
         check_scalar(self.pooling, "pooling", Real, min_val=0, max_val=1)
         check_scalar(self.shrinkage, "shrinkage", Real, min_val=0, max_val=1)
         check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
         X, weight, n_labeled = data.X[data.rows], data.weight(data.rows), len(data.y)
-        weight[n_labeled:] *= self.unlabeled_weight
+        factor = 0.5 * weight[:n_labeled].sum() / max(weight[n_labeled:].sum(), 1e-300)
+        weight[n_labeled:] *= (
+            min(factor, 1) if self.unlabeled_weight is None else self.unlabeled_weight
+        )
         center = np.average(X, axis=0, weights=weight)
         spread = np.sqrt(np.average((X - center) ** 2, axis=0, weights=weight))
         scale = Scale(center, 1 / np.where(spread > 1e-12 * np.abs(center), spread, 1))

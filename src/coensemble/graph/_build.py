@@ -1,19 +1,26 @@
 """The neighbour graph that every graph method shares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
+from sklearn.utils import check_array, check_scalar
 
+from coensemble._checks import check_option
 from coensemble._linalg import one_hot
-from coensemble._neighbors import local_weights, nearest
 from coensemble._typing import Array, Matrix
+from coensemble.graph._construct import CONSTRUCTIONS, Edges
+from coensemble.graph._weigh import WEIGHTINGS, mean_of_directions
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """A weighted, undirected graph with one node per distinct row.
+    """A weighted, undirected graph with one node per distinct row, or per row if given.
 
     Attributes
     ----------
@@ -47,11 +54,30 @@ class Graph:
         scale = sparse.diags_array(self.degrees**-0.5)
         return sparse.csr_array(scale @ self.weights @ scale)
 
+    @cached_property
+    def laplacian(self) -> sparse.csr_array:
+        """The degrees on the diagonal, less the weights."""
+        return sparse.csr_array(sparse.diags_array(self.degrees) - self.weights)
+
+    @cached_property
+    def transitions(self) -> sparse.csr_array:
+        """The chances of a random walk's next step."""
+        return sparse.csr_array(sparse.diags_array(1 / self.degrees) @ self.weights)
+
+    def reached_from(self, starts: Array) -> Array:
+        """Which nodes have a path to one of the `starts`."""
+        part = csgraph.connected_components(self.weights, directed=False)[1]
+        return np.isin(part, part[starts])
+
+    def gather(self, rows: Array, values: Array) -> Array:
+        """The sums on each node of the `values` of some rows."""
+        sums = np.zeros((self.nodes.shape[0], *values.shape[1:]))
+        np.add.at(sums, self.node_of_row[rows], values)
+        return sums
+
     def class_mass(self, rows: Array, y: Array, weight: Array, n_classes: int) -> Array:
         """The weight of the labels of each class on each node."""
-        mass = np.zeros((self.nodes.shape[0], n_classes))
-        np.add.at(mass, self.node_of_row[rows], one_hot(y, n_classes, weight))
-        return mass
+        return self.gather(rows, one_hot(y, n_classes, weight))
 
 
 def distinct_rows(X: Matrix) -> tuple[Matrix, Array]:
@@ -72,15 +98,23 @@ def distinct_rows(X: Matrix) -> tuple[Matrix, Array]:
     return X[first], inverse
 
 
-def neighbor_graph(X: Matrix, n_neighbors: int = 10, *, decay: float = 4.0) -> Graph:
-    """Join each distinct row to its nearest neighbours.
+def neighbor_graph(
+    X: Matrix,
+    n_neighbors: int = 10,
+    *,
+    construction: str | Callable[[Matrix, int], Edges] = "knn",
+    weighting: str | Callable[[Matrix, Edges, float], sparse.csr_array] = "local",
+    decay: float = 4.0,
+) -> Graph:
+    """Join each distinct row to its neighbours.
 
-    An edge of length `d` weighs `exp(-decay * (d / r) ** 2)`, where `r` is the row's distance
-    to the farthest of its neighbours, averaged over the two directions. The width thus follows
-    the local density and needs no tuning. Duplicate rows share a node, so they cannot use up
-    each other's edges.
+    By default an edge of length `d` weighs `exp(-decay * (d / r) ** 2)`, where `r` is the row's
+    distance to the farthest of its neighbours, averaged over the two directions. The width thus
+    follows the local density and needs no tuning. Duplicate rows share a node, so they cannot use
+    up each other's edges.
 
-    The search is exact: memory grows linearly with the rows, and time quadratically.
+    Memory is linear in the rows. The search for neighbours is exact for sparse rows, for up to
+    25,000 rows and for up to 6 columns, and otherwise approximate.
 
     Parameters
     ----------
@@ -88,6 +122,11 @@ def neighbor_graph(X: Matrix, n_neighbors: int = 10, *, decay: float = 4.0) -> G
         Rows, with columns on comparable scales. Distances have the precision of `X`.
     n_neighbors : int, default=10
         Edges that start from each node.
+    construction : {"knn", "mutual", "epsilon", "b-matching", "sparse-coding"}, default="knn"
+        Which nodes are joined; or a function like those in `CONSTRUCTIONS`.
+    weighting : {"local", "gaussian", "binary", "linear"}, default="local"
+        What the edges weigh; or a function like those in `WEIGHTINGS`. Sparse coding finds its
+        own weights, which only another choice than "local" replaces.
     decay : float, default=4.0
         0 weighs all edges alike; larger values favour the nearest neighbours.
 
@@ -97,14 +136,56 @@ def neighbor_graph(X: Matrix, n_neighbors: int = 10, *, decay: float = 4.0) -> G
     >>> graph.weights.shape, graph.weights.nnz
     ((3, 3), 4)
     """
+    check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
+    construct = _look_up(construction, "construction", CONSTRUCTIONS)
+    weigh = _look_up(weighting, "weighting", WEIGHTINGS)
     nodes, node_of_row = distinct_rows(X if sparse.issparse(X) else np.asarray(X))
-    n_nodes = nodes.shape[0]
-    index, squared = nearest(nodes, nodes, n_neighbors + 1)
-    # Rounding can rank a near twin before the node itself, so the node is looked for.
-    is_self = index == np.arange(n_nodes)[:, None]
-    is_self[~is_self.any(axis=1), -1] = True
-    weights = local_weights(squared, decay)[~is_self]
-    sources = np.repeat(np.arange(n_nodes), index.shape[1] - 1)
-    directed = sparse.csr_array((weights, (sources, index[~is_self])), shape=(n_nodes, n_nodes))
-    radii = np.sqrt(squared[:, -1])
-    return Graph(nodes, node_of_row, (directed + directed.T) / 2, radii, n_neighbors, decay)
+    edges = construct(nodes, n_neighbors)
+    if edges.coefficients is not None and weighting == "local":
+        weights = mean_of_directions(edges, edges.coefficients)
+    else:
+        weights = weigh(nodes, edges, decay)
+    return Graph(nodes, node_of_row, weights, np.sqrt(edges.reach), n_neighbors, decay)
+
+
+def _look_up(step: Any, name: str, known: dict[str, Any]) -> Any:
+    if callable(step):
+        return step
+    check_option(step, name, known)
+    return known[step]
+
+
+def read_edges(graph: Any, n_rows: int) -> sparse.csr_array:
+    """A user's graph as symmetric weights without loops; of two directions, the heavier counts.
+
+    It is a sparse matrix, a `Graph`, or a list of `(row, row)` or `(row, row, weight)`.
+    """
+    if isinstance(graph, Graph):
+        graph = graph.weights[graph.node_of_row][:, graph.node_of_row]
+    if not sparse.issparse(graph):
+        table = check_array(graph, dtype=np.float64, input_name="graph")
+        ends = table[:, :2].astype(np.int64)
+        if table.shape[1] not in (2, 3) or (ends != table[:, :2]).any():
+            raise ValueError(
+                "graph must be a SciPy sparse matrix, or a list of edges (row, row) or "
+                f"(row, row, weight) with whole row numbers; got the shape {table.shape}."
+            )
+        if ends.min() < 0 or ends.max() >= n_rows:
+            found = ends.min() if ends.min() < 0 else ends.max()
+            raise ValueError(f"graph names the row {found}, but rows count from 0 to {n_rows - 1}.")
+        first = np.unique(ends, axis=0, return_index=True)[1]
+        weights = table[first, 2] if table.shape[1] == 3 else np.ones(len(first))
+        graph = sparse.csr_array((weights, tuple(ends[first].T)), shape=(n_rows, n_rows))
+    graph = sparse.csr_array(graph, dtype=np.float64)
+    if graph.shape != (n_rows, n_rows):
+        raise ValueError(f"graph has the shape {graph.shape}, but there are {n_rows} rows.")
+    if not np.isfinite(graph.data).all() or (graph.data < 0).any():
+        raise ValueError("The weights of graph must be finite and not negative.")
+    upper = sparse.triu(graph.maximum(graph.T), 1)
+    return sparse.csr_array(upper + upper.T)
+
+
+def given_graph(X: Matrix, weights: sparse.csr_array, n_neighbors: int = 10) -> Graph:
+    """A graph of `weights` from `read_edges`. New rows are joined to the nearest rows of `X`."""
+    n_rows = X.shape[0]
+    return Graph(X, np.arange(n_rows), weights, np.zeros(n_rows), n_neighbors, 4.0)

@@ -1,4 +1,4 @@
-"""Inference on a graph: from the labels on some nodes to class scores on all of them."""
+"""The third step: from the labels on some nodes to class scores on all of them."""
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +9,10 @@ from coensemble.graph._build import Graph
 from coensemble.graph._solve import solve
 
 
-def _shares(scores: Array) -> Array:
+def as_shares(scores: Array) -> Array:
     """Scores as probabilities; a node that no label reaches gets equal odds."""
-    scores = np.maximum(scores, 0) + 1e-6 * scores.mean()
+    scores = np.maximum(scores, 0)
+    scores += 1e-6 * scores.mean() + 1e-30
     return scores / scores.sum(axis=1, keepdims=True)
 
 
@@ -21,7 +22,7 @@ def spread(graph: Graph, mass: Array, *, alpha: float, balance: bool, tol: float
     With `balance`, every class is scaled to the same total score.
     """
     scores = solve(sparse.eye_array(len(mass)) - alpha * graph.normalized, mass, tol=tol)
-    return _shares(scores / scores.sum(axis=0) if balance else scores)
+    return as_shares(scores / scores.sum(axis=0) if balance else scores)
 
 
 def harmonic(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
@@ -32,7 +33,7 @@ def harmonic(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
     """
     leaving = graph.degrees * (1 / alpha + 20 * mass.sum(axis=1))
     sources = (mass * graph.degrees[:, None]).astype(mass.dtype)
-    return _shares(solve(sparse.diags_array(leaving) - graph.weights, sources, tol=tol))
+    return as_shares(solve(sparse.diags_array(leaving) - graph.weights, sources, tol=tol))
 
 
 def poisson(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
@@ -41,6 +42,52 @@ def poisson(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
     sources -= sources.mean(axis=1, keepdims=True)
     scores = solve(sparse.diags_array(graph.degrees / alpha) - graph.weights, sources, tol=tol)
     return scores / (scores.std() + 1e-30)
+
+
+def clamp(graph: Graph, values: Array, is_fixed: Array, *, tol: float) -> Array:
+    """The harmonic function: each node that is not fixed has the mean value of its neighbours.
+
+    Nodes without a path to a fixed one get 0.
+    """
+    free = np.flatnonzero(~is_fixed)
+    result = np.where(is_fixed[:, None], values, 0)
+    if len(free):
+        sources = (graph.weights @ result)[free].astype(values.dtype)
+        result[free] = solve(graph.laplacian[free][:, free], sources, tol=tol)
+    return result
+
+
+def absorb(graph: Graph, mass: Array, *, absorption: float, tol: float) -> Array:
+    """The chance that a walk ends at a label of each class, if every node may absorb it.
+
+    A node holds on to the walk as if by a loop of `absorption` times the mean degree.
+    """
+    rate = absorption * float(graph.degrees.mean())
+    return solve(graph.laplacian + rate * sparse.eye_array(len(mass)), rate * mass, tol=tol)
+
+
+def walk(graph: Graph, mass: Array, *, n_steps: int) -> Array:
+    """For each node, the weight of labels from which a lazy walk of `n_steps` would end there."""
+    backward = sparse.csr_array(graph.transitions.T)
+    for _ in range(n_steps):
+        mass = (mass + backward @ mass) / 2
+    return mass
+
+
+def adsorb(graph: Graph, mass: Array, *, smoothness: float, prior: float, tol: float) -> Array:
+    """Modified adsorption, in which nodes with many neighbours pass on less."""
+    steps = graph.transitions.copy()
+    steps.data *= -np.log(np.maximum(steps.data, 1e-300))
+    # A label on a node with a single edge would otherwise never be injected.
+    entropy = np.maximum(steps.sum(axis=1), 0.1)
+    carry = np.log(2) / np.log(2 + np.exp(entropy))
+    inject = (1 - carry) * np.sqrt(entropy) * mass.any(axis=1)
+    size = np.maximum(carry + inject, 1)
+    passed = sparse.diags_array(carry / size / graph.degrees.mean()) @ graph.weights
+    passed = smoothness * (passed + passed.T)
+    diagonal = inject / size * mass.sum(axis=1) + passed.sum(axis=1) + prior
+    sources = (mass * (inject / size)[:, None]).astype(mass.dtype)
+    return solve(sparse.diags_array(diagonal) - passed, sources, tol=tol)
 
 
 def extend(graph: Graph, values: Array) -> Neighbors:

@@ -14,7 +14,9 @@ def solve(A: sparse.csr_array, B: Array, *, tol: float = 1e-6, max_iter: int = 1
     every column's preconditioned residual has shrunk by the factor `tol`.
     """
     scale = A.diagonal() ** -0.5
-    A = sparse.csr_array(sparse.diags_array(scale) @ A @ sparse.diags_array(scale), dtype=B.dtype)
+    A = sparse.csr_array(A)
+    scaled = A.data * scale[A.indices] * np.repeat(scale, np.diff(A.indptr))
+    A = sparse.csr_array((scaled.astype(B.dtype), A.indices, A.indptr), shape=A.shape)
     residual = (B * scale[:, None]).astype(B.dtype)
     solution, direction = np.zeros_like(residual), residual.copy()
     size = np.einsum("ij,ij->j", residual, residual)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import linalg
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 from coensemble._linalg import at_most, blocks, squared_distances, squared_norms
 from coensemble._typing import Array, Matrix
@@ -31,18 +31,34 @@ def solve_positive(A: Array, B: Array) -> Array:
     return linalg.cho_solve(factor, B, check_finite=False)
 
 
-def whitening(centers: Matrix, kernel: str, gamma: float) -> Array:
-    """The matrix that turns similarities to `centers` into Nyström features."""
-    inner = gram(centers, centers, kernel, gamma)
-    inner[np.diag_indices_from(inner)] += 1e-6
-    return linalg.lapack.dtrtri(linalg.cholesky(inner, check_finite=False))[0]
+class Nystroem:
+    """Features whose inner products approximate a Gaussian kernel, from a sample of `rows`."""
+
+    def __init__(self, rows: Matrix, width: float, n_centers: int, seed: int):
+        rows = rows.astype(np.float64)
+        self.centers = rows[at_most(rows.shape[0], n_centers, seed)]
+        self.gamma = kernel_gamma(rows, width)
+        inner = gram(self.centers, self.centers, "gaussian", self.gamma)
+        inner[np.diag_indices_from(inner)] += 1e-6
+        self.whitening = linalg.lapack.dtrtri(linalg.cholesky(inner, check_finite=False))[0]
+
+    def features(self, X: Matrix, dtype: type = np.float64) -> Array:
+        result: Array = np.empty((X.shape[0], len(self.whitening)), dtype=dtype)
+        for rows in blocks(*result.shape):
+            similarities = gram(X[rows].astype(np.float64), self.centers, "gaussian", self.gamma)
+            result[rows] = similarities @ self.whitening
+        return result
+
+    def form(self, weights: Array, bias: Array) -> Kernel:
+        """A linear model of the features, as a function of rows."""
+        return Kernel(self.centers, self.whitening @ weights, bias, "gaussian", self.gamma)
 
 
 def kernel_ridge(
     data: Labeled, *, kernel: str = "gaussian", width: float = 1.0, ridge: float = 0.1
 ) -> Kernel:
-    """Least squares on class indicators with a kernel: the mean of a Gaussian process."""
-    X, targets = data.X, data.indicators - data.shares
+    """Least squares with a kernel: the mean of a Gaussian process."""
+    X, targets = data.X, data.targets - data.mean_target
     gamma = kernel_gamma(X, width)
     if len(data) <= MAX_EXACT_ROWS:
         centers, system = X, gram(X, X, kernel, gamma)
@@ -52,7 +68,7 @@ def kernel_ridge(
         n_centers = max(_FEWEST_CENTERS, MAX_EXACT_ROWS**3 // len(data) ** 2)
         centers = X[at_most(len(data), n_centers, data.seed)]
         system = ridge * gram(centers, centers, kernel, gamma)
-        projected, root = np.zeros((len(system), data.n_classes)), np.sqrt(data.weight)[:, None]
+        projected, root = np.zeros((len(system), targets.shape[1])), np.sqrt(data.weight)[:, None]
         for rows in blocks(len(data), len(system) // 4):
             features = gram(X[rows], centers, kernel, gamma) * root[rows]
             system += features.T @ features
@@ -60,17 +76,23 @@ def kernel_ridge(
         system[np.diag_indices_from(system)] += 1e-11 * np.trace(system) / len(system) + 1e-9
         targets = projected
     weights = solve_positive(system, targets)
-    return Kernel(centers.astype(np.float32), weights, data.shares, kernel, gamma)
+    return Kernel(centers.astype(np.float32), weights, data.mean_target, kernel, gamma)
 
 
 def support_vectors(
     data: Labeled, *, kernel: str = "gaussian", width: float = 1.0, cost: float = 10.0
 ) -> Form:
-    """One support vector machine for each pair of classes."""
+    """One support vector machine for each pair of classes, or one for numbers."""
     data = data.sample(MAX_EXACT_ROWS)
     gamma = kernel_gamma(data.X, width)
-    machine = SVC(C=cost, kernel="precomputed", tol=1e-2, max_iter=100 * len(data) + 10_000)
-    machine.fit(gram(data.X, data.X, kernel, gamma), data.y, sample_weight=data.weight)
+    settings = {"C": cost, "kernel": "precomputed", "tol": 1e-2, "max_iter": 100 * len(data) + 9999}
+    similarities = gram(data.X, data.X, kernel, gamma)
+    if data.values is not None:
+        machine = SVR(epsilon=0.1, **settings).fit(similarities, data.values[:, 0], data.weight)
+        weights = np.zeros((len(data), 1))
+        weights[machine.support_] = machine.dual_coef_.T
+        return Kernel(data.X.astype(np.float32), weights, machine.intercept_, kernel, gamma)
+    machine = SVC(**settings).fit(similarities, data.y, data.weight)
     # libsvm keeps, for a support vector of one class, a coefficient against each other class.
     owner = data.y[machine.support_]
     first, second = np.triu_indices(data.n_classes, 1)

@@ -13,7 +13,8 @@ from coensemble._typing import Array, Matrix
 class Labeled:
     """Training rows with classes `0 .. n_classes - 1`, their weights, and a seed.
 
-    `sources`, if known, says which column of the table each feature came from.
+    `sources`, if known, says which column of the table each feature came from. In regression,
+    `values` is the column of numbers to predict, and the classes are ranges of them.
     """
 
     X: Matrix
@@ -22,6 +23,7 @@ class Labeled:
     n_classes: int
     seed: int
     sources: Array | None = None
+    values: Array | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -29,6 +31,15 @@ class Labeled:
     @cached_property
     def indicators(self) -> Array:
         return one_hot(self.y, self.n_classes)
+
+    @property
+    def targets(self) -> Array:
+        """What least squares aims at."""
+        return self.indicators if self.values is None else self.values
+
+    @cached_property
+    def mean_target(self) -> Array:
+        return self.weight @ self.targets / self.weight.sum()
 
     @cached_property
     def shares(self) -> Array:
@@ -43,4 +54,7 @@ class Labeled:
         """About `limit` random rows, and at least one of each class."""
         first = np.unique(self.y, return_index=True)[1]
         rows = np.union1d(at_most(len(self), limit, self.seed), first)
-        return replace(self, X=self.X[rows], y=self.y[rows], weight=self.weight[rows])
+        values = None if self.values is None else self.values[rows]
+        return replace(
+            self, X=self.X[rows], y=self.y[rows], weight=self.weight[rows], values=values
+        )

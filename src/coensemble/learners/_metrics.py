@@ -40,11 +40,12 @@ def association(data: Labeled, *, power: float = 1.0) -> Form:
     """
     data = data.sample(5000)
     sources = np.arange(data.X.shape[1]) if data.sources is None else data.sources
-    residuals = data.indicators - data.shares
+    residuals = data.targets - data.mean_target
     n_bins = 1 + min(8, len(data) // 25 + 1)
     ordered = np.sort(data.X, axis=0)
     edges = ordered[(np.arange(1, n_bins) * (len(data) - 1)) // n_bins]
     is_flag = ((ordered[0] == data.X) | (ordered[-1] == data.X)).all(axis=0)
+    total_square = (residuals**2).sum() + 1e-30
     relevance, variance = np.zeros(len(sources)), data.X.var(axis=0)
     for features in np.split(np.arange(len(sources)), np.flatnonzero(np.diff(sources)) + 1):
         if is_flag[features].all():
@@ -54,7 +55,7 @@ def association(data: Labeled, *, power: float = 1.0) -> Form:
             level = np.searchsorted(edges[:, features[0]], data.X[:, features[0]])
         counts = np.bincount(level)
         sums = one_hot(level, len(counts)).T @ residuals
-        explained = (squared_norms(sums) / np.maximum(counts, 1)).sum() / (residuals**2).sum()
+        explained = (squared_norms(sums) / np.maximum(counts, 1)).sum() / total_square
         by_chance = (np.count_nonzero(counts) - 1) / (len(data) - 1)
         excess = max((explained - by_chance) / (1 - by_chance + 1e-9), 0.002)
         relevance[features] = excess**power / max(variance[features].sum(), 0.3)
@@ -87,8 +88,8 @@ def _gradients(data: Labeled) -> Iterator[Array]:
     # The kernel has no slope at its own centre.
     distance = np.where(squared * model.gamma > 1e-5, np.sqrt(squared), np.inf)
     slope = kernel_matrix(squared, "laplace", model.gamma) / distance
-    weights = model.weights[:, :1] if data.n_classes == 2 else model.weights
-    if data.n_classes > _MAX_SCORES:
+    weights = model.weights[:, :1] if model.weights.shape[1] == 2 else model.weights
+    if weights.shape[1] > _MAX_SCORES:
         # Random mixtures of the scores have the same expected outer product.
         mixtures = np.random.default_rng(data.seed).normal(size=(data.n_classes, _MAX_SCORES))
         weights = weights @ mixtures

@@ -1,8 +1,8 @@
-"""Linear models, networks and nearest neighbours."""
+"""Linear models, networks and nearest neighbours, for classes and for numbers."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from coensemble._typing import Array
 from coensemble.forms import Chain, Form, Linear, Log, Neighbors, Rectify
@@ -23,6 +23,12 @@ def logistic(data: Labeled, *, cost: float = 1.0) -> Form:
     return output_layer(model.coef_.T, model.intercept_)
 
 
+def ridge(data: Labeled, *, cost: float = 1.0) -> Form:
+    """Linear least squares, with a penalty of `1 / cost`."""
+    model = Ridge(1 / cost, tol=1e-3).fit(data.X, data.targets[:, 0], sample_weight=data.weight)
+    return Linear(model.coef_[:, None], np.array([model.intercept_]))
+
+
 def network(
     data: Labeled,
     *,
@@ -31,28 +37,33 @@ def network(
     decay: float = 0.01,
     rate: float = 0.01,
     steps: int = 300,
+    batch: int = 128,
 ) -> Form:
     """A multilayer perceptron, trained for a number of steps that ignores the table's size."""
-    batch = min(len(data), 128)
+    batch = min(len(data), batch)
     data = data.sample(steps * batch)
     epochs = max(1, steps // -(-len(data) // batch))
-    model = MLPClassifier(
-        (units,) * depth,
+    model = (MLPClassifier if data.values is None else MLPRegressor)(
+        hidden_layer_sizes=(units,) * depth,
         alpha=decay,
         batch_size=batch,
         learning_rate_init=rate,
         max_iter=epochs,
         random_state=data.seed,
     )
-    model.fit(data.X.astype(np.float32), data.y, sample_weight=data.weight.astype(np.float32))
+    y = data.y if data.values is None else data.values.astype(np.float32)
+    model.fit(data.X.astype(np.float32), y, sample_weight=data.weight.astype(np.float32))
     layers: list[Form] = []
     for weights, bias in zip(model.coefs_[:-1], model.intercepts_[:-1], strict=True):
         layers += [Linear(weights, bias), Rectify()]
-    return Chain([*layers, output_layer(model.coefs_[-1], model.intercepts_[-1])])
+    last = output_layer if data.values is None else Linear
+    return Chain([*layers, last(model.coefs_[-1], model.intercepts_[-1])])
 
 
 def neighbors(data: Labeled, *, k: int = 10, decay: float = 4.0) -> Form:
-    """A distance-weighted vote of the nearest labeled rows."""
+    """A distance-weighted vote, or mean, of the nearest labeled rows."""
     data = data.sample(10_000)
+    if data.values is not None:
+        return Neighbors(data.X.astype(np.float32), data.values, k, decay)
     votes = data.indicators * data.weight[:, None]
     return Chain([Neighbors(data.X.astype(np.float32), votes, k, decay), Log(0.01)])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from coensemble._typing import Array
-from coensemble.forms import Chain, Form, Log, Trees, pack_nodes
+from coensemble.forms import Chain, Form, Log, Trees, join_trees, pack_nodes
 from coensemble.learners._labeled import Labeled
 from coensemble.trees import Grower, bootstrap, mean_of_trees
 
@@ -20,6 +20,8 @@ def forest(
     data: Labeled, *, extra: bool = True, trees: int = 100, features: float = 0.5, leaf: int = 1
 ) -> Form:
     """Extremely randomised trees or a random forest that try `n ** features` of `n` columns."""
+    if data.values is not None:
+        return _regression_forest(data, extra, trees, features, leaf)
     grower = Grower(
         data.X,
         data.n_classes,
@@ -38,6 +40,27 @@ def forest(
     return Chain([votes, Log(0.5 / trees)])
 
 
+def _regression_forest(data: Labeled, extra: bool, trees: int, features: float, leaf: int) -> Form:
+    """The tree engine knows classes only, so these are scikit-learn's trees."""
+    from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+
+    model = (ExtraTreesRegressor if extra else RandomForestRegressor)(
+        trees,
+        max_features=max(1, round(data.X.shape[1] ** features)),
+        min_samples_leaf=max(leaf, len(data) // 5000),
+        random_state=data.seed,
+    )
+    parts = []
+    for member in model.fit(data.X, data.targets[:, 0], data.weight).estimators_:
+        tree, own = member.tree_, np.arange(member.tree_.node_count)[:, None]
+        children = np.c_[tree.children_left, tree.children_right]
+        children = np.where(children < 0, own + np.arange(2), children)
+        nodes = pack_nodes(tree.feature, np.array(0), _round_down(tree.threshold), children)
+        zeros = np.zeros(len(own), dtype=np.int32)
+        parts.append(Trees(zeros[:1], nodes, zeros, tree.value.ravel().astype(np.float32), 1))
+    return join_trees(parts, 1 / trees)
+
+
 def boosting(
     data: Labeled,
     *,
@@ -49,15 +72,15 @@ def boosting(
     """LightGBM's gradient-boosted trees, each on a share `features` of the columns."""
     import lightgbm
 
-    binary = data.n_classes == 2
+    n_outputs = data.targets.shape[1]
     # A round grows a tree per class, so many classes get fewer and bolder rounds.
-    rounds = rounds or min(100, max(15, 400 // data.n_classes))
+    rounds = rounds or min(100, max(15, 400 // n_outputs))
     settings = {
-        "objective": "binary" if binary else "multiclass",
-        "num_class": 1 if binary else data.n_classes,
+        "objective": {1: "regression", 2: "binary"}.get(n_outputs, "multiclass"),
+        "num_class": 1 if n_outputs == 2 else n_outputs,
         "learning_rate": min(0.3, 10 / rounds),
         "num_leaves": leaves,
-        "min_data_in_leaf": min(leaf, max(1, len(data) // (2 * data.n_classes))),
+        "min_data_in_leaf": min(leaf, max(1, len(data) // (2 * max(n_outputs, 2)))),
         "min_data_in_bin": 1,
         "max_bin": 255 if data.X.shape[1] <= 30 else 63,
         "feature_fraction": features,
@@ -68,9 +91,10 @@ def boosting(
         "force_col_wise": True,
         "verbosity": -1,
     }
-    rows = lightgbm.Dataset(data.X.astype(np.float32), data.y, weight=data.weight)
+    y = data.targets[:, 0] if n_outputs == 1 else data.y
+    rows = lightgbm.Dataset(data.X.astype(np.float32), y, weight=data.weight)
     text = lightgbm.train(settings, rows, rounds, keep_training_booster=True).model_to_string()
-    return _read_boosted_trees(text, data.n_classes)
+    return _read_boosted_trees(text, n_outputs)
 
 
 def _read_boosted_trees(text: str, n_classes: int) -> Trees:

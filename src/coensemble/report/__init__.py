@@ -1,6 +1,19 @@
 """A fit's summary in words and as a page. It reads plain data only."""
 
 from coensemble.report._page import Details, fragment, page
-from coensemble.report._sentences import accuracy_sentence, gain_sentence, warning_sentences
+from coensemble.report._sentences import (
+    accuracy_sentence,
+    gain_sentence,
+    values_sentence,
+    warning_sentences,
+)
 
-__all__ = ["Details", "accuracy_sentence", "fragment", "gain_sentence", "page", "warning_sentences"]
+__all__ = [
+    "Details",
+    "accuracy_sentence",
+    "fragment",
+    "gain_sentence",
+    "page",
+    "values_sentence",
+    "warning_sentences",
+]

@@ -7,8 +7,10 @@ from typing import Any
 
 from coensemble.report._sentences import (
     accuracy_sentence,
+    amount,
     gain_sentence,
     percent,
+    values_sentence,
     warning_sentences,
 )
 
@@ -18,6 +20,7 @@ _COLORS = [
     *("#6a3d9a", "#a6b800", "#17202a", "#b2182b"),
 ]
 _OTHER_COLOR = "#aab2bd"
+_RANGE_COLORS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8b800"]
 _MATRIX_CLASSES = 30
 
 
@@ -42,6 +45,7 @@ def _templates() -> Any:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = percent
+    environment.filters["amount"] = amount
     environment.filters["number"] = "{:,}".format
     environment.filters["short"] = lambda text, n=60: _shorten(str(text), n)
     return environment
@@ -56,6 +60,8 @@ def _verdict(summary: dict[str, Any], row_names: Sequence[Any] | None) -> dict[s
         "summary": summary,
         "accuracy": accuracy_sentence(summary),
         "gain": gain_sentence(summary),
+        "is_numbers": "error" in summary,
+        "values": values_sentence(summary) if "error" in summary else "",
         "warnings": warning_sentences(summary, row_names),
     }
 
@@ -65,26 +71,33 @@ def fragment(summary: dict[str, Any]) -> str:
     return _templates().get_template("notebook.html").render(_verdict(summary, None))
 
 
-def page(
-    summary: dict[str, Any], details: Details, target: Any, row_names: Sequence[Any] | None
-) -> str:
+def _about_classes(summary: dict[str, Any]) -> dict[str, Any]:
     classes = summary["classes"]
     commonest = sorted(range(len(classes)), key=lambda k: -classes[k]["share"])
     totals = [0] * len(classes)
     for truth, _, count in summary["confusion"]:
         totals[truth] += count
+    return {
+        "colors": dict(zip(commonest, _COLORS, strict=False)),
+        "matrix_classes": sorted(commonest[:_MATRIX_CLASSES]),
+        "confusion": {(truth, guess): count for truth, guess, count in summary["confusion"]},
+        "totals": totals,
+    }
+
+
+def page(
+    summary: dict[str, Any], details: Details, target: Any, row_names: Sequence[Any] | None
+) -> str:
+    ranges = {"colors": dict(enumerate(_RANGE_COLORS))}
     return (
         _templates()
         .get_template("report.html")
         .render(
-            _verdict(summary, row_names),
+            _verdict(summary, row_names)
+            | (ranges if "error" in summary else _about_classes(summary)),
             details=details,
             target=target,
             row=lambda position: position if row_names is None else row_names[position],
-            colors=dict(zip(commonest, _COLORS, strict=False)),
             other_color=_OTHER_COLOR,
-            matrix_classes=sorted(commonest[:_MATRIX_CLASSES]),
-            confusion={(truth, guess): count for truth, guess, count in summary["confusion"]},
-            totals=totals,
         )
     )

@@ -22,7 +22,35 @@ def percent(share: float | None) -> str:
     return f"{min(share, 0.999):.1%}" if 0.985 <= share < 1 else f"{share:.0%}"
 
 
+def amount(value: float) -> str:
+    """A number with three significant digits, but all those before the decimal point."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def values_sentence(summary: dict[str, Any]) -> str:
+    return " ".join(
+        f"The {name} numbers run from {amount(found['min'])} to {amount(found['max'])}, with a "
+        f"mean of {amount(found['mean'])}."
+        for name, found in summary["values"].items()
+        if found
+    )
+
+
+def _error_sentence(summary: dict[str, Any]) -> str:
+    error = summary["error"]
+    if error["verdict"] == "unknown":
+        return "There are too few labels to tell how accurate the result is."
+    low, high = map(amount, error["interval"])
+    figure = f"{amount(error['estimate'])} (RMSE; 90% interval: {low} to {high})"
+    guessing = f"always naming the mean gives {amount(error['guessing'])}"
+    if error["verdict"] == "no_better_than_guessing":
+        return f"The model is no better than guessing: its typical error is {figure}; {guessing}."
+    return f"The typical error is estimated at {figure}; {guessing}."
+
+
 def accuracy_sentence(summary: dict[str, Any]) -> str:
+    if "error" in summary:
+        return _error_sentence(summary)
     accuracy = summary["accuracy"]
     if accuracy["estimate"] is None:
         return "No accuracy can be estimated: label at least two rows of each class."
@@ -50,10 +78,11 @@ def gain_sentence(summary: dict[str, Any]) -> str:
         return "What the unlabeled rows gained cannot be measured here."
     low, high = (f"{100 * bound:+.1f}" for bound in gain["interval"])
     verdict = {"helped": "helped", "hurt": "hurt", "unclear": "made no clear difference"}
-    return (
-        f"The unlabeled rows {verdict[gain['verdict']]}: {100 * gain['estimate']:+.1f} points of "
-        f"accuracy (90% interval: {low} to {high}). {_KEPT[gain['kept']]}"
-    )
+    figure = f"{100 * gain['estimate']:+.1f} points of accuracy (90% interval: {low} to {high})"
+    if "error" in summary:
+        most, least = (f"{-bound:+.1%}" for bound in gain["interval"])
+        figure = f"{-gain['estimate']:+.1%} in error (90% interval: {least} to {most})"
+    return f"The unlabeled rows {verdict[gain['verdict']]}: {figure}. {_KEPT[gain['kept']]}"
 
 
 def warning_sentences(summary: dict[str, Any], row_names: Sequence[Any] | None = None) -> list[str]:
@@ -71,9 +100,10 @@ def warning_sentences(summary: dict[str, Any], row_names: Sequence[Any] | None =
         such_as = f", such as {rows(warnings['unfamiliar_rows'])}" * bool(
             warnings["unfamiliar_rows"]
         )
+        upshot = "They may be a class that nobody labeled, and have low confidence."
         sentences.append(
             f"{percent(warnings['unfamiliar_share'])} of the unlabeled rows are unlike any labeled "
-            f"row{such_as}. They may be a class that nobody labeled, and have low confidence."
+            f"row{such_as}. {'They have wide intervals.' if 'error' in summary else upshot}"
         )
     if suspects := [each["row"] for each in warnings["suspect_labels"]]:
         count = f"{len(suspects):,} given labels look" if suspects[1:] else "1 given label looks"

@@ -1,4 +1,4 @@
-"""Columns that steer validation: which rows belong together, and which came first."""
+"""Columns with a role of their own: groups, times, and a numeric target."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,13 @@ from coensemble.tables._conventions import Column, Conventions, settle_spelling
 
 def read_groups(cells: pd.Series) -> Array:
     return np.array([fold(text) for text in _cells.read_text(cells).to_pylist()], dtype=object)
+
+
+def read_measurements(cells: pd.Series, conventions: Conventions, *, must_know: bool) -> Array:
+    """A column of numbers as people type them, with NaN for every cell that is none."""
+    column = Column(str(cells.name), "number")
+    [column] = settle_spelling(cells.to_frame(), [column], conventions, must_know=must_know)
+    return _cells.read_numbers(cells, column.decimal)
 
 
 def read_times(cells: pd.Series, conventions: Conventions) -> Array:

@@ -7,6 +7,7 @@ is "n_iter", "no_change", "all_labeled" or "none_adopted"; the last is also logg
 """
 
 from coensemble.wrapper._co_ensemble import CoEnsembleClassifier
+from coensemble.wrapper._co_regression import CoTrainingRegressor
 from coensemble.wrapper._co_regularized import CoRegularizedClassifier
 from coensemble.wrapper._co_training import CoTrainingClassifier
 from coensemble.wrapper._democratic import DemocraticCoLearningClassifier
@@ -21,6 +22,7 @@ __all__ = [
     "CoEnsembleClassifier",
     "CoRegularizedClassifier",
     "CoTrainingClassifier",
+    "CoTrainingRegressor",
     "DemocraticCoLearningClassifier",
     "EnsembleCoTrainingClassifier",
     "RascoClassifier",

@@ -8,9 +8,8 @@ from coensemble._checks import check_option
 from coensemble._linalg import one_hot, total
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.meta import probabilities
+from coensemble.meta import five_learners, probabilities
 from coensemble.wrapper._choosing import adopt_confident, check_limits
-from coensemble.wrapper._defaults import five_learners
 from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, check_members, vote
 
 

@@ -8,12 +8,12 @@ from scipy import linalg
 from sklearn.utils import Tags, check_scalar
 
 from coensemble._checks import check_option
-from coensemble._linalg import at_most, blocks, by_blocks, one_hot
+from coensemble._linalg import blocks, by_blocks, one_hot
 from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain, Form, Kernel, Log, Scale, Softmax
-from coensemble.learners import kernel_gamma, solve_positive, whitening
+from coensemble.forms import Chain, Form, Log, Scale, Softmax
+from coensemble.learners import Nystroem, solve_positive
 from coensemble.meta import make_views
 
 
@@ -107,9 +107,9 @@ class CoRegularizedClassifier(SemiSupervisedClassifier):
         scale = Scale(X.mean(axis=0), 1 / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf))
         if self.kernel == "linear":
             return scale
-        centers, gamma = scale(X[at_most(len(X), self.n_centers, seed)]), kernel_gamma(scale(X), 1)
-        basis = whitening(centers, "gaussian", gamma)
-        return Chain([scale, Kernel(centers, basis, np.zeros(len(basis)), "gaussian", gamma)])
+        kernel = Nystroem(scale(X), 1, self.n_centers, seed)
+        size = len(kernel.centers)
+        return Chain([scale, kernel.form(np.eye(size), np.zeros(size))])
 
     def _features(self, X: Array) -> list[Array]:
         return [form(view(X)) for view, form in zip(self._views, self._maps, strict=True)]

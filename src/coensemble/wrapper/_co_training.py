@@ -8,9 +8,8 @@ from coensemble._linalg import softmax, total
 from coensemble._seeds import make_rng
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.meta import make_views, on_views
+from coensemble.meta import forest_learner, make_views, on_views
 from coensemble.wrapper._choosing import grow_shared_set
-from coensemble.wrapper._defaults import forest_learner
 from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop
 
 

@@ -9,7 +9,7 @@ from coensemble._linalg import one_hot, total
 from coensemble._statistics import worth
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.wrapper._defaults import three_learners
+from coensemble.meta import three_learners
 from coensemble.wrapper._loop import (
     NO_LABEL,
     Exchange,

@@ -9,9 +9,8 @@ from coensemble._linalg import one_hot, total
 from coensemble._statistics import NoiseRule
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.meta import probabilities
+from coensemble.meta import probabilities, three_learners
 from coensemble.wrapper._choosing import check_limits, replace_with, surest_first
-from coensemble.wrapper._defaults import three_learners
 from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, check_members
 
 

@@ -10,9 +10,8 @@ from sklearn.utils import check_array
 from coensemble._checks import check_option
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.meta import probabilities
+from coensemble.meta import linear_learner, probabilities
 from coensemble.wrapper._choosing import adopt_confident, by_quota, check_limits, surest_first
-from coensemble.wrapper._defaults import linear_learner
 from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop
 
 

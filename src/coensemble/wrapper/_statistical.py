@@ -10,7 +10,7 @@ from coensemble._linalg import total
 from coensemble._statistics import worth
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.wrapper._defaults import forest_learner, linear_learner
+from coensemble.meta import forest_learner, linear_learner
 from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop, vote
 
 

@@ -9,9 +9,8 @@ from coensemble._seeds import make_rng
 from coensemble._statistics import NoiseRule
 from coensemble._typing import Array, Seed, Table
 from coensemble.base import TrainingSet
-from coensemble.meta import bootstrap_with_every_class
+from coensemble.meta import bootstrap_with_every_class, forest_learner
 from coensemble.wrapper._choosing import replace_with
-from coensemble.wrapper._defaults import forest_learner
 from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, guess, vote
 
 

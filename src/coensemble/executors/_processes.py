@@ -1,4 +1,4 @@
-"""The one seam through which every fit of a search runs."""
+"""Worker processes on this machine."""
 
 import logging
 import multiprocessing
@@ -8,10 +8,8 @@ import signal
 import sys
 import threading
 import time
-import warnings
-from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,65 +18,21 @@ from typing import Any
 import cloudpickle
 import loky
 
-#: A function of the data that the executor shares with its workers.
-Task = Callable[[Any], Any]
+from coensemble.executors._base import (
+    CRASHED,
+    OUT_OF_TIME,
+    Executor,
+    InlineExecutor,
+    Task,
+    attempt,
+    failure,
+)
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 # Starting a worker takes over a second, so one that is done waits this long for another fit.
 _IDLE_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Why a task has no result."""
-
-    reason: str
-    out_of_time: bool = False
-
-
-class Executor(ABC):
-    """Runs tasks on data that is `shared` among them. A failed task never stops the others."""
-
-    def __init__(self, shared: Any):
-        self.shared = shared
-
-    @abstractmethod
-    def run(
-        self, tasks: Sequence[Task], deadline: float, task_seconds: float
-    ) -> Iterator[tuple[int, Any]]:
-        """Start the tasks in order, and yield each one's position and its result or `Failure`.
-
-        Tasks that have not started at the `time.monotonic` of `deadline` are left out.
-        """
-
-    def close(self) -> None:  # noqa: B027
-        """Release the workers."""
-
-
-def _attempt(task: Task, shared: Any) -> Any:
-    try:
-        # A search tries models that do not converge on purpose; the scores tell.
-        with warnings.catch_warnings(action="ignore"):
-            return task(shared)
-    except Exception as error:
-        return _failure(error)
-
-
-def _failure(error: BaseException) -> Failure:
-    return Failure(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
-
-
-class InlineExecutor(Executor):
-    """Runs tasks in the calling process, where a task that has started cannot be stopped."""
-
-    def run(
-        self, tasks: Sequence[Task], deadline: float, task_seconds: float
-    ) -> Iterator[tuple[int, Any]]:
-        for position, task in enumerate(tasks):
-            if time.monotonic() < deadline:
-                yield position, _attempt(task, self.shared)
 
 
 _worker_data: Any = None
@@ -105,7 +59,7 @@ def _receive(path: list[str], payload: bytes | None) -> None:
 def _work(payload: bytes) -> Any:
     if _worker_data is None:
         raise LookupError("The worker has no data.")
-    return _attempt(lambda shared: pickle.loads(payload)(shared), _worker_data)
+    return attempt(lambda shared: pickle.loads(payload)(shared), _worker_data)
 
 
 class _Worker:
@@ -171,7 +125,7 @@ class ProcessExecutor(Executor):
                 try:
                     self._start(position, tasks[position], min(deadline, now + task_seconds))
                 except (pickle.PicklingError, TypeError) as error:
-                    yield position, _failure(error)
+                    yield position, failure(error)
             if not waiting and all(job.position is None for job in self._jobs.values()):
                 return
             wake = min(deadline, now + 1, *(job.expires for job in self._jobs.values()))
@@ -208,11 +162,9 @@ class ProcessExecutor(Executor):
         if isinstance(error, TimeoutError | BrokenExecutor):
             job.worker.kill()
             self._hire()
-            if isinstance(error, TimeoutError):
-                return Failure("It ran out of time.", out_of_time=True)
-            return Failure("Its process crashed.")
+            return OUT_OF_TIME if isinstance(error, TimeoutError) else CRASHED
         self._ready.append(job.worker)
-        return future.result() if error is None else _failure(error)
+        return future.result() if error is None else failure(error)
 
     def close(self) -> None:
         for job in self._jobs.values():

@@ -1,4 +1,4 @@
-"""The classifiers that wrapper methods use when they are given none."""
+"""The classifiers that methods use when they are given none."""
 
 from typing import Any
 

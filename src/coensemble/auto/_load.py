@@ -1,0 +1,26 @@
+"""Opening a saved model."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from coensemble import modelfile
+from coensemble.auto._classifier import AutoCoEnsembleClassifier
+from coensemble.auto._regressor import AutoCoEnsembleRegressor
+from coensemble.predictor import Predictor
+
+
+def load(path: str | PathLike[str]) -> AutoCoEnsembleClassifier | AutoCoEnsembleRegressor:
+    """Read a model that `save` or `coensemble label --save` wrote. No code in the file is run."""
+    saved = modelfile.read(Path(path))
+    model: Any = AutoCoEnsembleRegressor()
+    if isinstance(saved.predictor, Predictor):
+        model = AutoCoEnsembleClassifier()
+        model.classes_ = saved.predictor.classes
+    model.set_params(**{k: v for k, v in saved.settings.items() if k in model.get_params()})
+    model.predictor_, model._target, model.summary_ = saved.predictor, saved.target, saved.summary
+    model._landscape = model._known_region = None
+    model.n_features_in_ = saved.n_features
+    if saved.feature_names is not None:
+        model.feature_names_in_ = saved.feature_names
+    return model

@@ -1,0 +1,89 @@
+"""The main job for a numeric target."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from coensemble._labels import Labels
+from coensemble._neighbors import nearest
+from coensemble._typing import Array, Table
+from coensemble.auto._assemble import Assembly
+from coensemble.auto._conclude_numbers import conclude
+from coensemble.auto._estimator import AutoEstimator
+from coensemble.base import SemiSupervisedRegressor, TrainingSet
+from coensemble.predictor import NumberPredictor
+
+
+class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
+    """Fill in the empty numbers of a column, with a model that is found automatically.
+
+    This is the search of `AutoCoEnsembleClassifier` for the least squared error, with the same
+    tables, parameters (but for `metric`), fallback, model file and report. Unlabeled rows seldom
+    add much to a regression; `summary_` says whether they did.
+
+    Attributes
+    ----------
+    transduction_ : ndarray of shape (n_rows,)
+        A number for every row passed to `fit`; the given ones are unchanged.
+    transduction_intervals_ : ndarray of shape (n_rows, 2)
+        Their 90% prediction intervals, which have no width for a given number.
+    summary_ : dict
+        Plain data: error, gain, warnings, columns, members, trials, fallbacks and timings.
+    predictor_ : coensemble.predictor.NumberPredictor
+        The fitted ensemble, as the plain arrays that `save` writes.
+
+    Examples
+    --------
+    >>> X = [[size] for size in range(30)]
+    >>> y = [None if size % 3 == 1 else 10 * size for size in range(30)]
+    >>> print(AutoCoEnsembleRegressor().fit(X, y).transduction_[13].round(-1))
+    130.0
+    """
+
+    predictor_: NumberPredictor
+
+    def predict_interval(self, X: Table, coverage: float = 0.9) -> Array:
+        """The low and high ends of intervals that hold the truth in about `coverage` of the rows.
+
+        They come from the errors on held-out labels, and are wider where those were larger.
+        """
+        check_is_fitted(self)
+        outputs = self.predictor_.outputs(self._check_X(X, reset=False), self._n_threads)
+        return self.predictor_.intervals(outputs, coverage)
+
+    def _read_labels(self, y: Any) -> Labels:
+        labels = super()._read_labels(y)
+        if len(labels.rows) == 1:
+            raise ValueError("Only 1 sample has a label. Fill in the numbers of a few more rows.")
+        return labels
+
+    def _conclude(
+        self, data: TrainingSet, assembly: Assembly, n_unlabeled: int
+    ) -> tuple[NumberPredictor, Array, dict[str, Any]]:
+        return conclude(data, assembly, n_unlabeled, self._n_threads)
+
+    def _fill(self, data: TrainingSet, labels: Labels) -> Self:
+        outputs = self._outputs_of_rows = np.zeros((labels.n_rows, 2))
+        self._fill_gaps(data, labels, outputs)[labels.rows, 0] = labels.given
+        self.transduction_ = outputs[:, 0].copy()
+        self.transduction_intervals_ = self.predictor_.intervals(outputs, 0.9)
+        return self
+
+    def _transduce(self, data: TrainingSet) -> Array:
+        return self._filled
+
+    def _outputs(self, X: Table) -> Array:
+        return self.predictor_.outputs(X, self._n_threads)
+
+    def _predict(self, X: Table) -> Array:
+        return self._outputs(X)[:, 0]
+
+    @property
+    def row_outputs_(self) -> Array:
+        return self._outputs_of_rows
+
+    def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
+        """The expected error, times the distance to the nearest label."""
+        doubt = self.row_outputs_[rows, 1] * np.sqrt(nearest(places, labeled_places, 1)[1][:, 0])
+        return doubt / (doubt.max() + 1e-300)

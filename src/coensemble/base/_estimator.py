@@ -1,0 +1,149 @@
+"""What classifiers and regressors have in common."""
+
+import logging
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import validate_data
+
+from coensemble._labels import Labels
+from coensemble._typing import Array, Table
+from coensemble.base._data import TrainingSet, take
+from coensemble.forms import Scale, fit_region
+
+logger = logging.getLogger("coensemble")
+
+
+class SemiSupervisedEstimator(BaseEstimator, ABC):
+    """Checks the input and finds the unlabeled rows."""
+
+    _dtype: type = np.float64
+
+    def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the labeled and the unlabeled rows of `X`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features)
+            All rows, labeled or not.
+        y : array-like of shape (n_rows,)
+            The labels, with gaps for the unlabeled rows.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts.
+        """
+        data, labels = self._read(X, y, sample_weight)
+        self._fit(data)
+        return self._fill(data, labels)
+
+    @abstractmethod
+    def _fit(self, data: TrainingSet) -> None: ...
+
+    @abstractmethod
+    def _read_labels(self, y: Any) -> Labels: ...
+
+    @abstractmethod
+    def _fill(self, data: TrainingSet, labels: Labels) -> Self:
+        """Set `transduction_`."""
+
+    @abstractmethod
+    def _outputs(self, X: Table) -> Array:
+        """For each row, its class probabilities or its number."""
+
+    def _transduce(self, data: TrainingSet) -> Array:
+        """The outputs of the unlabeled rows; transductive methods know them already."""
+        return self._outputs(take(data.X, data.unlabeled))
+
+    @property
+    def _needs_numbers(self) -> bool:
+        """Whether `X` must be numeric. If not, it reaches `_fit` in the container it came in."""
+        return True
+
+    def _check_X(self, X: Table, *, reset: bool) -> Table:
+        if self._needs_numbers:
+            tags = self.__sklearn_tags__().input_tags
+            accept = "csr" if tags.sparse else False
+            finite = "allow-nan" if tags.allow_nan else True
+            X = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse=accept,
+                dtype=self._dtype,
+                ensure_all_finite=finite,
+            )
+            return sparse.csr_array(X) if sparse.issparse(X) else X
+        if sparse.issparse(X):
+            X = X.tocsr()
+        elif not hasattr(X, "columns"):
+            X = check_array(X, dtype=None, ensure_2d=False, ensure_all_finite=False, allow_nd=True)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _read(
+        self, X: Table, y: Any, sample_weight: Any, edges: sparse.csr_array | None = None
+    ) -> tuple[TrainingSet, Labels]:
+        X = self._check_X(X, reset=True)
+        labels = self._read_labels(y)
+        if X.shape[0] != labels.n_rows:
+            raise ValueError(f"X has {X.shape[0]} rows but y has {labels.n_rows}.")
+        for note in labels.notes:
+            logger.warning(note)
+        weight = check_weights(sample_weight, labels.n_rows)
+        counts = np.ones(labels.n_rows, dtype=bool) if weight is None else weight > 0
+        kept = counts[labels.rows]
+        _check_kept(labels, kept)
+        counts[labels.rows] = False
+        unlabeled = np.flatnonzero(counts)
+        data = TrainingSet(
+            X, labels.rows[kept], unlabeled, labels.codes[kept], labels.classes, weight, edges
+        )
+        self._known_region = None
+        if self._needs_numbers:
+            self._known_region = fit_region(X[data.rows], len(data.y))
+        if self._known_region is not None and edges is None:
+            data = replace(data, unlabeled=unlabeled[self._known_region(X[unlabeled]) > 0.1])
+        return data, labels
+
+    def _fill_gaps(self, data: TrainingSet, labels: Labels, outputs: Array) -> Array:
+        """Put into `outputs` those of every row without a label, learned from or not."""
+        if len(data.unlabeled):
+            outputs[data.unlabeled] = self._transduce(data)
+        is_left = np.ones(labels.n_rows, dtype=bool)
+        is_left[labels.rows] = is_left[data.unlabeled] = False
+        if is_left.any():
+            outputs[is_left] = self._outputs(take(data.X, np.flatnonzero(is_left)))
+        return outputs
+
+    def _unit_scale(self) -> Scale:
+        """A map that keeps the shape of the data and brings it to about unit size."""
+        assert self._known_region is not None
+        center, radius = self._known_region.center, self._known_region.radius
+        return Scale(center, np.full(len(center), 30 / radius))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weight = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weight.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weight.shape}, not ({n_rows},).")
+    if (weight < 0).any():
+        raise ValueError(f"sample_weight cannot be negative, but holds {weight.min()}.")
+    return weight
+
+
+def _check_kept(labels: Labels, kept: Array) -> None:
+    if not kept.any():
+        raise ValueError("Every sample_weight of the labeled rows is zero.")
+    if len(labels.classes) and not (totals := np.bincount(labels.codes, kept)).all():
+        name = labels.classes[totals.argmin()]
+        raise ValueError(f"Every sample_weight of the class {name} is zero.")

@@ -1,0 +1,97 @@
+"""Reading the table or tables to learn from, and deciding what the target is."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import pandas as pd
+
+from coensemble._checks import check_option
+from coensemble._spelling import find_name, listing, require_name
+from coensemble._typing import Array
+from coensemble.cli._options import Labeling, Reading
+from coensemble.files import TableFile, open_table
+from coensemble.filling import (
+    Sample,
+    read_numeric_target,
+    read_sample,
+    read_target,
+    refuse_own_output,
+    why_numeric,
+)
+from coensemble.tables import Conventions
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """The rows to fit, and the `file` that is to be filled.
+
+    The rows from `start` on are at `positions` among that file's `n_rows`. `n_skipped` rows
+    without a label, of either file, are not among those to fit.
+    """
+
+    file: TableFile
+    start: int
+    positions: Array
+    n_rows: int
+    n_skipped: int
+    X: pd.DataFrame
+    y: Array
+    target: str
+    is_numbers: bool
+    notes: list[str]
+
+
+@contextmanager
+def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Input]:
+    check_option(labeling.task, "--task", [None, "classification", "regression"])
+    with ExitStack() as stack:
+        file = stack.enter_context(open_table(reading.table, [labeling.target], reading.sheet))
+        target, names = require_name(labeling.target, file.names), file.names
+        sample = read_sample(file, target, labeling.no_label, seed)
+        frame, start, n_read = sample.frame, 0, sample.n_rows
+        notes: list[str] = []
+        if labeling.unlabeled is not None:
+            file = stack.enter_context(open_table(labeling.unlabeled, names))
+            sample = read_sample(file, find_name(target, file.names), labeling.no_label, seed)
+            start, frame = len(frame), _stack(frame, sample, file, target, notes)
+            n_read += sample.n_rows
+        conventions = Conventions(reading.decimal, reading.day_first)
+        y, is_numbers = _read_labels(frame.pop(target), labeling, conventions, notes)
+        refuse_own_output(target, list({*names, *file.names}), numbers=is_numbers)
+        place = (start, sample.positions, sample.n_rows, n_read - len(frame))
+        yield Input(file, *place, frame, y, target, is_numbers, notes)
+
+
+def _read_labels(
+    cells: pd.Series, labeling: Labeling, conventions: Conventions, notes: list[str]
+) -> tuple[Array, bool]:
+    """The labels, and whether they are numbers."""
+    reason = why_numeric(cells, labeling.no_label, conventions) if labeling.task is None else None
+    if reason is not None:
+        notes.append(
+            f"The target is read as numbers, because {reason}. For classes, add "
+            "--task classification."
+        )
+    if reason is not None or labeling.task == "regression":
+        return read_numeric_target(cells, labeling.no_label, conventions), True
+    y = read_target(cells, labeling.no_label)
+    classes = pd.Series(y).dropna().astype(str).drop_duplicates()
+    if labeling.task is None and len(classes) > 2 and classes.str.fullmatch(r"[-\d., ]+").all():
+        notes.append("The target is read as classes. For amounts, add --task regression.")
+    return y, False
+
+
+def _stack(
+    first: pd.DataFrame, sample: Sample, file: TableFile, target: str, notes: list[str]
+) -> pd.DataFrame:
+    """The rows of `first`, then the `sample` of `file`, in the columns that both have."""
+    found = {name: find_name(name, file.names) for name in first.columns}
+    missing = [name for name, match in found.items() if match is None and name != target]
+    if len(missing) == len(found) - 1:
+        raise ValueError(f"{file.source.name} has none of the columns {listing(missing)}.")
+    if missing:
+        notes.append(f"Left out, because {file.source.name} lacks them: {listing(missing)}.")
+    shared = {match: name for name, match in found.items() if match is not None}
+    second = sample.frame[list(shared)].rename(columns=shared)
+    return pd.concat([first.drop(columns=missing).astype({target: object}), second])

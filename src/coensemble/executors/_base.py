@@ -1,0 +1,66 @@
+"""What an executor is, and the one that needs no other process."""
+
+import time
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+#: A function of the data that the executor shares with its workers.
+Task = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a task has no result."""
+
+    reason: str
+    out_of_time: bool = False
+
+
+class Executor(ABC):
+    """Runs tasks on data that is `shared` among them. A failed task never stops the others."""
+
+    def __init__(self, shared: Any):
+        self.shared = shared
+
+    @abstractmethod
+    def run(
+        self, tasks: Sequence[Task], deadline: float, task_seconds: float
+    ) -> Iterator[tuple[int, Any]]:
+        """Start the tasks in order, and yield each one's position and its result or `Failure`.
+
+        Tasks that have not started at the `time.monotonic` of `deadline` are left out.
+        """
+
+    def close(self) -> None:  # noqa: B027
+        """Release the workers."""
+
+
+OUT_OF_TIME = Failure("It ran out of time.", out_of_time=True)
+CRASHED = Failure("Its process crashed.")
+
+
+def attempt(task: Task, shared: Any) -> Any:
+    try:
+        # A search tries models that do not converge on purpose; the scores tell.
+        with warnings.catch_warnings(action="ignore"):
+            return task(shared)
+    except Exception as error:
+        return failure(error)
+
+
+def failure(error: BaseException) -> Failure:
+    return Failure(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+
+
+class InlineExecutor(Executor):
+    """Runs tasks in the calling process, where a task that has started cannot be stopped."""
+
+    def run(
+        self, tasks: Sequence[Task], deadline: float, task_seconds: float
+    ) -> Iterator[tuple[int, Any]]:
+        for position, task in enumerate(tasks):
+            if time.monotonic() < deadline:
+                yield position, attempt(task, self.shared)

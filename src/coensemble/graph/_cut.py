@@ -1,0 +1,26 @@
+"""Minimum cuts, by SciPy's maximum flow."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from coensemble._typing import Array
+
+# SciPy's flows are 32-bit integers.
+_LARGEST = 2**30
+
+
+def min_cut(weights: sparse.csr_array, sources: Array, sinks: Array) -> Array:
+    """Which nodes stay with the `sources` when the lightest edges that part them from the `sinks`
+    are cut. All three are masks of nodes."""
+    n_nodes, edges = weights.shape[0], weights.tocoo()
+    # Merging the sources into one node and the sinks into another needs no infinite edges.
+    place = np.where(sources, n_nodes, np.where(sinks, n_nodes + 1, np.arange(n_nodes)))
+    start, end = (place[ends].astype(np.int32) for ends in edges.coords)
+    merged = sparse.csr_array((edges.data * (start != end), (start, end)), shape=(n_nodes + 2,) * 2)
+    unit = max(merged.sum(axis=1).max() / _LARGEST, edges.data.max(initial=1e-30) / 2**16)
+    merged.data = np.ceil(merged.data / unit)
+    capacity = merged.astype(np.int32)
+    spare = capacity - csgraph.maximum_flow(capacity, n_nodes, n_nodes + 1).flow
+    reached = csgraph.breadth_first_order(spare > 0, n_nodes, return_predecessors=False)
+    return np.isin(place, reached)

@@ -1,0 +1,15 @@
+"""The usual scaling of features."""
+
+import numpy as np
+
+from coensemble._linalg import inverse
+from coensemble._typing import Array
+from coensemble.forms import Scale
+
+
+def standard(X: Array) -> Scale:
+    """Standard scores with compressed tails. Flags are not scaled up for being rare."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    is_flag = ((low == X) | (high == X)).all(axis=0)
+    sizes = np.where(is_flag, (high - low) / 1.5, X.std(axis=0))
+    return Scale(X.mean(axis=0), inverse(sizes), limit=3.0)

@@ -1,0 +1,121 @@
+"""The Laplacian support vector machine."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from coensemble._checks import check_not_negative, check_positive
+from coensemble._seeds import draw_seed, make_rng
+from coensemble._typing import Array, Matrix, Seed
+from coensemble.base import SemiSupervisedClassifier, TrainingSet
+from coensemble.forms import Chain
+from coensemble.manifold._basis import SmoothBasis
+from coensemble.meta import OnGraph, label_mass, linear_svms, margin_shares, signs
+
+_ALTERNATIONS = 3
+
+
+class LaplacianSVC(OnGraph, SemiSupervisedClassifier):
+    """A support vector machine whose margin also changes little between neighbours.
+
+    Helps when the rows lie on curved, low-dimensional shapes, each of one class. Distances are
+    Euclidean, so put a scaler in front if the columns have different units.
+
+    For each class against the rest, it minimises half the squared kernel norm plus `C` times the
+    sum of the squared hinge loss on the `l` labeled rows and `smoothness * l` times half the mean
+    squared change along an edge. Both penalties are quadratic, so a change of basis leaves an
+    ordinary SVM, which liblinear solves in the primal. The model is built on a sample of the rows.
+
+    Parameters
+    ----------
+    C : float, default=30.0
+        The cost of a margin error.
+    smoothness : float, default=1.0
+        Weight of the graph term. 0 gives a supervised SVM.
+    width : float, default=0.8
+        Width of the Gaussian kernel, as a share of the typical distance between two rows.
+    n_centers : int, default=700
+        The most rows that the model is built on.
+    n_neighbors : int or list of int, default=10
+        Edges that start from each row. A list gives several graphs, whose Laplacians are mixed: the
+        model and the mixture are optimised in turn, with a penalty on the mixture's squared
+        weights.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of centres.
+    construction, weighting
+        How the graph is built; see `coensemble.graph.neighbor_graph`.
+
+    Attributes
+    ----------
+    graph_weights_ : ndarray
+        Each graph's share of the mixture.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Melacci and Belkin, "Laplacian support vector machines trained in the primal", JMLR 2011; Geng,
+    Tao, Xu, Yang and Hua, "Ensemble manifold regularization", 2012.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> LaplacianSVC(n_neighbors=2).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 30.0,
+        smoothness: float = 1.0,
+        width: float = 0.8,
+        n_centers: int = 700,
+        n_neighbors: Any = 10,
+        construction: Any = "knn",
+        weighting: Any = "local",
+        random_state: Seed = None,
+    ):
+        self.C = C
+        self.smoothness = smoothness
+        self.width = width
+        self.n_centers = n_centers
+        self.n_neighbors = n_neighbors
+        self.construction = construction
+        self.weighting = weighting
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_not_negative(self, "smoothness")
+        check_positive(self, "C", "width")
+        check_positive(self, "n_centers", kind=Integral)
+        graphs = [self._build_graph(data, k) for k in np.ravel(self.n_neighbors)]
+        seed = draw_seed(make_rng(self.random_state))
+        basis = SmoothBasis(graphs[0], self.width, self.n_centers, seed)
+        roughness = np.array([basis.roughness, *map(basis.roughness_on, graphs[1:])])
+        mass = label_mass(graphs[0], data)
+        nodes, y = np.nonzero(mass)
+        features, tasks = basis.features[nodes].T, signs(y, len(data.classes))
+        self.graph_weights_ = np.full(len(graphs), 1 / len(graphs))
+        for alternation in range(_ALTERNATIONS if len(graphs) > 1 else 1):
+            penalty = np.tensordot(self.graph_weights_, roughness, 1)
+            penalty *= 2 * self.C * self.smoothness * mass.sum()
+            root = linalg.cholesky(penalty + np.eye(len(penalty)), lower=True)
+            deformed = linalg.solve_triangular(root, features, lower=True).T
+            weights, bias = linear_svms(deformed, tasks, self.C * mass[nodes, y])
+            weights = linalg.solve_triangular(root.T, weights)
+            if len(graphs) > 1 and alternation + 1 < _ALTERNATIONS:
+                self.graph_weights_ = mix(((roughness @ weights) * weights).sum(axis=(1, 2)))
+        self._form = Chain([self._unit_scale(), basis.kernel.form(weights, bias)])
+
+    def _predict_proba(self, X: Matrix) -> Array:
+        return margin_shares(self._form(X))
+
+
+def mix(roughness: Array) -> Array:
+    """The shares `m` with the least `m @ roughness + mean(roughness) * m @ m / 2`."""
+    ordered = np.sort(wanted := -roughness / (roughness.mean() + 1e-30))[::-1]
+    return np.maximum(wanted - ((np.cumsum(ordered) - 1) / np.arange(1, len(ordered) + 1)).max(), 0)

@@ -1,0 +1,152 @@
+"""What the margin methods share: a linear model of kernel features, and its optimiser."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from scipy import optimize, sparse
+
+from coensemble._checks import check_not_negative, check_option, check_positive
+from coensemble._linalg import at_most, one_hot, squared_norms
+from coensemble._seeds import draw_seed, make_rng
+from coensemble._typing import Array, Matrix, Seed
+from coensemble.base import SemiSupervisedClassifier, TrainingSet
+from coensemble.forms import Chain, Form, Linear
+from coensemble.graph import distinct_rows
+from coensemble.learners import Nystroem, kernel_gamma
+from coensemble.meta import margin_shares
+
+#: Given the scores of all rows, a loss and its gradient.
+Loss = Callable[[Array], tuple[float, Array]]
+
+#: The shares of their full weight at which the unlabeled rows are brought in, stage by stage.
+ANNEALING = (0.01, 0.05, 0.25, 1.0)
+_MAX_ITERATIONS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The features of the distinct rows, labeled ones first, with their classes and weights.
+
+    The weights of the unlabeled rows add up to `unlabeled_weight` times those of the labeled.
+    """
+
+    features: Matrix
+    y: Array
+    weight: Array
+    unlabeled_weight: Array
+    n_classes: int
+
+    def split(self, scores: Array) -> tuple[Array, Array]:
+        return scores[: len(self.y)], scores[len(self.y) :]
+
+    @property
+    def shares(self) -> Array:
+        return np.bincount(self.y, self.weight) / self.weight.sum()
+
+    def imbalance(self, proba: Array, shares: Array) -> tuple[float, Array]:
+        """How unlikely the labeled `shares` are if the mean of `proba` is true, and the gradient.
+
+        Without this term, the cheapest way to keep rows off the boundary is one class for all.
+        """
+        if not self.unlabeled_weight.any():
+            return 0.0, np.zeros_like(proba)
+        weight = self.unlabeled_weight / self.unlabeled_weight.sum()
+        gap, stiffness = weight @ proba - shares, self.weight.sum() / (shares * (1 - shares))
+        return float(stiffness @ gap**2 / 2), np.outer(weight, stiffness * gap)
+
+
+def descend(features: Matrix, loss: Loss, cost: float, start: Array) -> Array:
+    """Minimise half the squared weights plus `cost` times the loss. The last row is the bias."""
+
+    def objective(flat: Array) -> tuple[float, Array]:
+        weights, bias = np.vsplit(flat.reshape(start.shape) * scale, [-1])
+        value, slope = loss(features @ weights + bias)
+        gradient = np.vstack([weights + cost * (slope.T @ features).T, cost * slope.sum(axis=0)])
+        return (weights**2).sum() / 2 + cost * value, (gradient * scale).ravel()
+
+    # The features are about uncorrelated, so their sizes make a good preconditioner.
+    sizes = np.r_[squared_norms(features.T), features.shape[0]] / features.shape[0]
+    scale = (1 + 100 * cost * sizes[:, None]) ** -0.5
+    options = {"maxiter": _MAX_ITERATIONS, "ftol": 1e-7}
+    best = optimize.minimize(
+        objective, (start / scale).ravel(), jac=True, method="L-BFGS-B", options=options
+    )
+    return best.x.reshape(start.shape) * scale
+
+
+def anneal(rows: Rows, loss_at: Callable[[float], Loss], cost: float, n_scores: int) -> Array:
+    """Descend from the supervised model, as the weight of the unlabeled rows rises to 1."""
+    solution = np.zeros((rows.features.shape[1] + 1, n_scores))
+    for stage in (0.0, *ANNEALING) if rows.unlabeled_weight.any() else (0.0, 0.0):
+        solution = descend(rows.features, loss_at(stage), cost, solution)
+    return solution
+
+
+class MarginClassifier(SemiSupervisedClassifier):
+    """Base class of methods that keep the boundary of a linear or kernel model clear of rows."""
+
+    C: float
+    unlabeled_weight: float
+    kernel: str
+    width: float
+    n_centers: int
+    max_unlabeled: int
+    random_state: Seed
+
+    @abstractmethod
+    def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
+        """The weights of each score, with its bias in the last row."""
+
+    def _fit(self, data: TrainingSet) -> None:
+        check_option(self.kernel, "kernel", ["gaussian", "linear"])
+        check_positive(self, "C", "width")
+        check_positive(self, "n_centers", "max_unlabeled", kind=Integral)
+        check_not_negative(self, "unlabeled_weight")
+        rng, scale, n_labeled = make_rng(self.random_state), self._unit_scale(), len(data.y)
+        seed = draw_seed(rng)
+        self._used = at_most(len(data.unlabeled), self.max_unlabeled, seed)
+        used = np.r_[data.labeled, data.unlabeled[self._used]]
+        nodes, node_of_row = distinct_rows(scale(data.X[used]))
+        weight, mass = data.weight(used), np.zeros((nodes.shape[0], len(data.classes)))
+        np.add.at(
+            mass, node_of_row[:n_labeled], one_hot(data.y, len(data.classes), weight[:n_labeled])
+        )
+        labeled, y = np.nonzero(mass)
+        free, self._place = np.unique(node_of_row[n_labeled:], return_inverse=True)
+        free_weight = np.bincount(self._place, weight[n_labeled:]) / weight[n_labeled:].sum()
+        features, to_form = self._expand(nodes, seed)
+        rows = Rows(
+            features[np.r_[labeled, free]],
+            y,
+            mass[labeled, y],
+            self.unlabeled_weight * mass.sum() * free_weight,
+            len(data.classes),
+        )
+        solution = self._solve(rows, rng)
+        self._form = Chain([scale, to_form(solution[:-1], solution[-1])])
+
+    def _expand(self, nodes: Matrix, seed: int) -> tuple[Matrix, Callable[[Array, Array], Form]]:
+        """Features of about unit length, and a way to turn their linear model into a form."""
+        to_form: Callable[[Array, Array], Form]
+        if self.kernel == "gaussian":
+            kernel = Nystroem(nodes, self.width, self.n_centers, seed)
+            features, to_form = kernel.features(nodes), kernel.form
+        else:
+            size = float(np.sqrt(1 / (2 * kernel_gamma(nodes, 1))))
+            features, to_form = nodes / size, lambda w, b: Linear(w / size, b)
+        if sparse.issparse(features):
+            return features, to_form
+        center = features.mean(axis=0)
+        features -= center
+        # On their main axes the features are uncorrelated, which speeds up every solver.
+        if features.shape[1] <= len(features):
+            axes = np.linalg.eigh(features.T @ features)[1]
+        else:
+            axes = np.linalg.svd(features, full_matrices=False)[2].T
+        return features @ axes, lambda w, b: to_form(axes @ w, b - center @ axes @ w)
+
+    def _predict_proba(self, X: Matrix) -> Array:
+        return margin_shares(self._form(X))

@@ -1,0 +1,89 @@
+"""Entropy regularisation."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import log_softmax
+
+from coensemble._linalg import one_hot, softmax
+from coensemble._typing import Array, Matrix, Seed
+from coensemble.margin._base import MarginClassifier, Rows, anneal
+
+
+class EntropyRegularizedClassifier(MarginClassifier):
+    """Logistic regression that prefers to be sure of the unlabeled rows.
+
+    Helps when classes hardly overlap; where they do, it is overconfident and may misplace the
+    boundary. It minimises the log loss on the labeled rows plus the weighted entropy of the
+    predictions on the unlabeled ones, which is brought in by stages. Unlike in the paper, a further
+    term keeps the predicted class shares near the labeled ones.
+
+    Parameters
+    ----------
+    C : float, default=100.0
+        The inverse strength of the penalty on the weights, for rows scaled to unit length.
+    unlabeled_weight : float, default=1.0
+        The weight of all unlabeled rows together, where the labeled ones have 1.
+    kernel : {"gaussian", "linear"}, default="linear"
+        Distances are Euclidean, so put a scaler in front of columns with different units.
+    width : float, default=0.8
+        Width of the Gaussian kernel, as a share of the typical distance between two rows.
+    n_centers : int, default=500
+        The most rows that the model is built on.
+    max_unlabeled : int, default=10000
+        The most unlabeled rows to learn from; the others are predicted.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of those rows and of the centres.
+
+    Attributes
+    ----------
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Grandvalet and Bengio, "Semi-supervised learning by entropy minimization", 2005.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> EntropyRegularizedClassifier().fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 100.0,
+        unlabeled_weight: float = 1.0,
+        kernel: str = "linear",
+        width: float = 0.8,
+        n_centers: int = 500,
+        max_unlabeled: int = 10000,
+        random_state: Seed = None,
+    ):
+        self.C = C
+        self.unlabeled_weight = unlabeled_weight
+        self.kernel = kernel
+        self.width = width
+        self.n_centers = n_centers
+        self.max_unlabeled = max_unlabeled
+        self.random_state = random_state
+
+    def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
+        return anneal(rows, lambda stage: partial(loss, rows, stage), self.C, rows.n_classes)
+
+    def _predict_proba(self, X: Matrix) -> Array:
+        return softmax(self._form(X))
+
+
+def loss(rows: Rows, stage: float, scores: Array) -> tuple[float, Array]:
+    labeled, free = rows.split(log_softmax(scores, axis=1))
+    truth, proba = one_hot(rows.y, rows.n_classes, rows.weight), np.exp(free)
+    uneven, push = rows.imbalance(proba, rows.shares)
+    surprise = -rows.unlabeled_weight[:, None] * free
+    value = -(truth * labeled).sum() + stage * ((proba * surprise).sum() + uneven)
+    slope = stage * proba * (surprise + push)
+    slope -= proba * slope.sum(axis=1, keepdims=True)
+    return value, np.vstack([rows.weight[:, None] * np.exp(labeled) - truth, slope])

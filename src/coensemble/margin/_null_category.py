@@ -1,0 +1,112 @@
+"""A Gaussian process with a null category."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from coensemble._checks import check_not_negative
+from coensemble._linalg import softmax
+from coensemble._typing import Array, Matrix, Seed
+from coensemble.margin._base import MarginClassifier, Rows, anneal
+from coensemble.meta import positive_classes, signs
+
+
+class NullCategoryGPClassifier(MarginClassifier):
+    """A Gaussian process classifier with a band between the classes that no row falls in.
+
+    The process, plus unit noise, is above `gap / 2` for one class and below `-gap / 2` for the
+    other. An unlabeled row is known only to lie outside that band, which pushes the boundary
+    towards low density. Each class is told from the rest.
+
+    The paper approximates the posterior row by row. This finds its mode on inducing points, so
+    probabilities leave out the uncertainty of the process. A further term keeps the predicted class
+    shares near the labeled ones.
+
+    Parameters
+    ----------
+    gap : float, default=2.0
+        The width of the null category. 0 makes the unlabeled rows say nothing.
+    C : float, default=30.0
+        The prior variance of the process.
+    unlabeled_weight : float, default=1.0
+        The weight of all unlabeled rows together, where the labeled ones have 1.
+    kernel : {"gaussian", "linear"}, default="gaussian"
+        Distances are Euclidean, so put a scaler in front of columns with different units.
+    width : float, default=0.8
+        Width of the Gaussian kernel, as a share of the typical distance between two rows.
+    n_centers : int, default=500
+        The most rows that the model is built on.
+    max_unlabeled : int, default=10000
+        The most unlabeled rows to learn from; the others are predicted.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of those rows and of the centres.
+
+    Attributes
+    ----------
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Lawrence and Jordan, "Semi-supervised learning via Gaussian processes", 2005.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> NullCategoryGPClassifier().fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        gap: float = 2.0,
+        C: float = 30.0,
+        unlabeled_weight: float = 1.0,
+        kernel: str = "gaussian",
+        width: float = 0.8,
+        n_centers: int = 500,
+        max_unlabeled: int = 10000,
+        random_state: Seed = None,
+    ):
+        self.gap = gap
+        self.C = C
+        self.unlabeled_weight = unlabeled_weight
+        self.kernel = kernel
+        self.width = width
+        self.n_centers = n_centers
+        self.max_unlabeled = max_unlabeled
+        self.random_state = random_state
+
+    def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
+        check_not_negative(self, "gap")
+        tasks = signs(rows.y, rows.n_classes)
+        return anneal(
+            rows, lambda stage: partial(loss, rows, tasks, self.gap, stage), self.C, tasks.shape[1]
+        )
+
+    def _predict_proba(self, X: Matrix) -> Array:
+        f = self._form(X)
+        above, below = log_ndtr(f - self.gap / 2), log_ndtr(-f - self.gap / 2)
+        return softmax(np.c_[below, above] if f.shape[1] == 1 else above - below)
+
+
+def _log_beyond(f: Array, gap: float) -> tuple[Array, Array]:
+    """The log chance that `f` plus noise is above the band, and its derivative."""
+    log_chance = log_ndtr(f - gap / 2)
+    return log_chance, np.exp(-((f - gap / 2) ** 2) / 2 - log_chance) / np.sqrt(2 * np.pi)
+
+
+def loss(rows: Rows, tasks: Array, gap: float, stage: float, scores: Array) -> tuple[float, Array]:
+    labeled, free = rows.split(scores)
+    right, pull = _log_beyond(tasks * labeled, gap)
+    (above, up), (below, down) = _log_beyond(free, gap), _log_beyond(-free, gap)
+    outside = np.logaddexp(above, below)
+    proba = np.exp(above - outside)
+    uneven, push = rows.imbalance(proba, rows.shares[positive_classes(rows.n_classes)])
+    value = stage * (uneven - (rows.unlabeled_weight @ outside).sum()) - (rows.weight @ right).sum()
+    slope = push * proba * (1 - proba) * (up + down)
+    slope -= rows.unlabeled_weight[:, None] * (proba * up - (1 - proba) * down)
+    return value, np.vstack([-rows.weight[:, None] * tasks * pull, stage * slope])

@@ -1,0 +1,109 @@
+"""Semi-supervised embedding: a graph term in a network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+from torch.nn import functional
+
+from coensemble._checks import check_not_negative, check_option
+from coensemble._typing import Array
+from coensemble.base import TrainingSet
+from coensemble.graph import Graph
+from coensemble.meta import OnGraph
+from coensemble.neural._classifier import NeuralClassifier, Supervised, graph_of
+from coensemble.neural._loop import Batch, Data
+from coensemble.neural._parts import disagreement, tapping
+
+_PARTNERS = 8
+
+
+def attraction(own: Tensor, near: Tensor, far: Tensor, margin: float) -> Tensor:
+    """Neighbours' squared distance, plus the square by which strangers are within the `margin`."""
+    apart = ((own - far).square().sum(dim=1) + 1e-9).sqrt()
+    return disagreement(own, near) + (margin - apart).relu().square().mean()
+
+
+def draw_partners(graph: Graph, rng: np.random.Generator) -> Array:
+    """For each row, some rows that it is joined to, drawn by the weights of the edges."""
+    weights = sparse.csr_array(graph.weights + 1e-9 * sparse.eye_array(len(graph.degrees)))
+    bounds = np.r_[0, np.cumsum(weights.data)]
+    low, high = bounds[weights.indptr[:-1], None], bounds[weights.indptr[1:], None]
+    places = np.searchsorted(bounds, low + rng.random((len(low), _PARTNERS)) * (high - low)) - 1
+    places = np.clip(places, weights.indptr[:-1, None], weights.indptr[1:, None] - 1)
+    row_of_node = np.unique(graph.node_of_row, return_index=True)[1]
+    return row_of_node[weights.indices[places]][graph.node_of_row]
+
+
+class Embedding(Supervised):
+    def __init__(
+        self,
+        network: nn.Module,
+        noise: Callable[[Tensor], Tensor],
+        X: Tensor,
+        partners: Tensor,
+        layer: str,
+        margin: float,
+    ):
+        super().__init__(network, noise)
+        self.X, self.partners, self.layer, self.margin = X, partners, layer, margin
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        choice = torch.randint_like(batch.rows, self.partners.shape[1])
+        near = self.X[self.partners[batch.rows, choice]]
+        with tapping(self.network) as layers:
+            loss, *scores = self.noisy_pass(batch, batch.u, near)
+        if self.layer == "output":
+            own, other = (each.softmax(dim=1) for each in scores)
+        else:
+            own, other = functional.normalize(layers[-2][len(batch.x) :]).chunk(2)
+        return loss, attraction(own, other, other.roll(1, dims=0), self.margin)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
+    """A network that maps neighbours in a graph to nearby points, and strangers apart.
+
+    The unsupervised loss is the squared distance between the two ends of an edge, plus the squared
+    shortfall of a random pair's distance from `margin`. Helps when near neighbours share a class.
+
+    Parameters
+    ----------
+    unlabeled_weight : float, default=1.0
+        The weight of that loss.
+    layer : {"output", "hidden"}, default="output"
+        Whether the points are the probabilities, or the last hidden layer at unit length.
+    margin : float, default=0.5
+        The distance that strangers should keep.
+    n_neighbors : int, default=10
+        Edges that start from each row, if `fit` is given no `graph`.
+    **others
+        See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
+
+    References
+    ----------
+    Weston, Ratle and Collobert, "Deep learning via semi-supervised embedding", ICML 2008.
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [0.5], [1.0], [9.0], [9.5], [10.0]], ["a", None, None, None, None, "b"]
+    >>> model = EmbeddingRegularizedClassifier(n_steps=100, random_state=0, n_neighbors=2)
+    >>> model.fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    unlabeled_weight: float = 1.0
+    layer: str = "output"
+    margin: float = 0.5
+    n_neighbors: int = 10
+
+    def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
+        check_option(self.layer, "layer", ["output", "hidden"])
+        check_not_negative(self, "margin")
+        graph = graph_of(rows, data, self.n_neighbors)
+        partners = draw_partners(graph, np.random.default_rng(int(torch.randint(2**31, ()))))
+        settings = (torch.as_tensor(partners, device=self.device_), self.layer, self.margin)
+        return Embedding(self._network(), self._noise, rows.X, *settings)

@@ -1,0 +1,71 @@
+"""Modified adsorption."""
+
+from numbers import Real
+from typing import Any
+
+from sklearn.utils import check_scalar
+
+from coensemble._typing import Array
+from coensemble.graph import Graph, adsorb, as_shares
+from coensemble.transductive._base import TransductiveClassifier
+
+
+class AdsorptionClassifier(TransductiveClassifier):
+    """Label propagation that distrusts hubs and can overrule a wrong label.
+
+    A walk is more likely to be abandoned at a node whose edges are many and even. That helps on
+    networks with hubs, and changes little on a neighbour graph.
+
+    The scores minimise the squared error on the labels, plus `smoothness` times the squared change
+    along the damped edges, plus `prior` times their squared size. Edge weights are divided by the
+    mean degree first. The paper's dummy class does not change the others, and is left out.
+
+    Parameters
+    ----------
+    smoothness : float, default=0.3
+        The weight of the graph term (μ₂).
+    prior : float, default=0.01
+        The pull of every score towards zero (μ₃).
+    n_neighbors, construction, weighting
+        How the graph is built; see `coensemble.graph.neighbor_graph`.
+
+    Attributes
+    ----------
+    graph_ : coensemble.graph.Graph
+        The graph of the labeled rows followed by the unlabeled ones.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Talukdar and Crammer, "New regularized algorithms for transductive learning", 2009.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> AdsorptionClassifier(n_neighbors=2).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        smoothness: float = 0.3,
+        prior: float = 0.01,
+        n_neighbors: int = 10,
+        construction: Any = "knn",
+        weighting: Any = "local",
+    ):
+        self.smoothness = smoothness
+        self.prior = prior
+        self.n_neighbors = n_neighbors
+        self.construction = construction
+        self.weighting = weighting
+
+    def _check_parameters(self) -> None:
+        for name in ("smoothness", "prior"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
+
+    def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
+        return as_shares(adsorb(graph, mass, smoothness=self.smoothness, prior=self.prior, tol=tol))

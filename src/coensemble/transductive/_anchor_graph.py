@@ -1,0 +1,111 @@
+"""Anchor graph regularisation."""
+
+from numbers import Integral, Real
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.utils import check_scalar
+
+from coensemble._linalg import at_most, one_hot
+from coensemble._neighbors import local_weights, nearest, snap
+from coensemble._seeds import draw_seed, make_rng
+from coensemble._typing import Array, Matrix, Seed
+from coensemble.base import SemiSupervisedClassifier, TrainingSet
+from coensemble.forms import Chain, Neighbors
+from coensemble.graph import distinct_rows
+from coensemble.learners import solve_positive
+
+_DECAY = 4.0
+
+
+class AnchorGraphClassifier(SemiSupervisedClassifier):
+    """A graph method whose only unknowns are the classes of a few anchors.
+
+    Every row is a mixture `Z` of its nearest anchors, and rows that share anchors are joined. Time
+    is linear in the rows and the model is small, at some cost in accuracy where classes are finer
+    than the anchors. Distances are Euclidean.
+
+    The anchors' scores `A` minimise `|Z A - Y|²` on the labeled rows plus `smoothness` times the
+    roughness of `Z A` on that graph. Mixtures have Gaussian weights, the simpler of the paper's two
+    kinds.
+
+    Parameters
+    ----------
+    n_anchors : int, default=1000
+        The most anchors, which are k-means centres.
+    n_neighbors : int, default=8
+        Anchors per row.
+    smoothness : float, default=0.1
+        The weight of the graph term.
+    random_state : int, RandomState or None, default=None
+        Seeds k-means.
+
+    Attributes
+    ----------
+    anchors_ : ndarray of shape (n_anchors, n_features)
+        The anchors, at unit scale.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Liu, He and Chang, "Large graph construction for scalable semi-supervised learning", ICML 2010.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> AnchorGraphClassifier(n_neighbors=3).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        n_anchors: int = 1000,
+        n_neighbors: int = 8,
+        smoothness: float = 0.1,
+        random_state: Seed = None,
+    ):
+        self.n_anchors = n_anchors
+        self.n_neighbors = n_neighbors
+        self.smoothness = smoothness
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet) -> None:
+        for name in ("n_anchors", "n_neighbors"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        check_scalar(self.smoothness, "smoothness", Real, min_val=0, include_boundaries="neither")
+        scale, n_labeled = self._unit_scale(), len(data.y)
+        nodes, node_of_row = distinct_rows(scale(data.X[data.rows]))
+        self.anchors_ = self._find_anchors(nodes)
+        index, squared = nearest(snap(nodes), snap(self.anchors_), self.n_neighbors)
+        weights = local_weights(squared, _DECAY)
+        weights /= weights.sum(axis=1, keepdims=True)
+        starts = np.arange(0, index.size + 1, index.shape[1])
+        Z = sparse.csr_array(
+            (weights.ravel(), index.ravel(), starts), shape=(len(index), self.anchors_.shape[0])
+        )
+        overlap = (Z.T @ Z).toarray()
+        roughness = overlap - overlap / np.maximum(overlap.sum(axis=0), 1e-12) @ overlap
+        labeled = Z[node_of_row[:n_labeled]]
+        weighted = labeled.T @ sparse.diags_array(data.weight(data.labeled))
+        system = (weighted @ labeled).toarray() + self.smoothness * roughness
+        # Anchors that no label reaches would otherwise be free to take any score.
+        system[np.diag_indices_from(system)] += 1e-4
+        scores = solve_positive(system, weighted @ one_hot(data.y, len(data.classes)))
+        self._form = Chain([scale, Neighbors(self.anchors_, scores, self.n_neighbors, _DECAY)])
+
+    def _find_anchors(self, nodes: Matrix) -> Matrix:
+        if nodes.shape[0] <= self.n_anchors:
+            return nodes
+        seed = draw_seed(make_rng(self.random_state))
+        sample = nodes[at_most(nodes.shape[0], 30 * self.n_anchors, seed)]
+        clusters = KMeans(self.n_anchors, init="random", n_init=1, max_iter=5, random_state=seed)
+        centers = clusters.fit(sample).cluster_centers_
+        return sparse.csr_array(centers) if sparse.issparse(nodes) else centers
+
+    def _predict_proba(self, X: Matrix) -> Array:
+        scores = np.maximum(self._form(X), 0) + 1e-9
+        return scores / scores.sum(axis=1, keepdims=True)

@@ -1,0 +1,101 @@
+"""Minimum cuts, plain and randomised."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_scalar
+
+from coensemble._seeds import make_rng
+from coensemble._typing import Array, Seed
+from coensemble.graph import Graph, as_shares, clamp, min_cut
+from coensemble.meta import join_shares, positive_classes
+from coensemble.transductive._base import TransductiveClassifier
+
+# The harmonic solution counts as this much of a cut.
+_TIE_BREAK = 0.5
+# Each side of a cut must hold at least this much of the share that it has of the labels.
+_SLACK = 0.5
+
+
+class MinCutClassifier(TransductiveClassifier):
+    """The lightest set of edges that parts the labels of a class from all others.
+
+    Helps when classes are joined by few edges. With few labels the lightest cut often just snips
+    off the labeled nodes, so prefer the harmonic or the Poisson method then.
+
+    Probabilities are the shares of cuts of randomly perturbed graphs. As in the paper, a cut that
+    leaves one side with almost no unlabeled nodes is discarded. The harmonic solution, which is the
+    same problem with real numbers, breaks ties and stands in where no cut is left.
+
+    Parameters
+    ----------
+    n_cuts : int, default=5
+        Cuts per class. 1 is the plain minimum cut, which is neither perturbed nor discarded.
+    noise : float, default=0.5
+        The standard deviation of the noise on the logarithm of each edge's weight.
+    random_state : int, RandomState or None, default=None
+        Seeds that noise.
+    n_neighbors, construction, weighting
+        How the graph is built; see `coensemble.graph.neighbor_graph`.
+
+    Attributes
+    ----------
+    graph_ : coensemble.graph.Graph
+        The graph of the labeled rows followed by the unlabeled ones.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Blum and Chawla, "Learning from labeled and unlabeled data using graph mincuts", 2001; Blum,
+    Lafferty, Rwebangira and Reddy, "Semi-supervised learning using randomized mincuts", 2004.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> MinCutClassifier(n_neighbors=2, n_cuts=1).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        n_cuts: int = 5,
+        noise: float = 0.5,
+        random_state: Seed = None,
+        n_neighbors: int = 10,
+        construction: Any = "knn",
+        weighting: Any = "local",
+    ):
+        self.n_cuts = n_cuts
+        self.noise = noise
+        self.random_state = random_state
+        self.n_neighbors = n_neighbors
+        self.construction = construction
+        self.weighting = weighting
+
+    def _check_parameters(self) -> None:
+        check_scalar(self.n_cuts, "n_cuts", Integral, min_val=1)
+        check_scalar(self.noise, "noise", Real, min_val=0)
+
+    def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
+        is_labeled, rng = mass.sum(axis=1) > 0, make_rng(self.random_state)
+        soft = as_shares(clamp(graph, as_shares(mass), is_labeled, tol=tol))
+        tasks = positive_classes(mass.shape[1])
+        votes, counts = _TIE_BREAK * soft[:, tasks], np.full(len(tasks), _TIE_BREAK)
+        upper = sparse.triu(graph.weights, format="csr")
+        for _ in range(self.n_cuts if not is_labeled.all() else 0):
+            noisy = upper.copy()
+            noisy.data *= rng.lognormal(0, self.noise * (self.n_cuts > 1), upper.nnz)
+            noisy = noisy + noisy.T
+            for task, k in enumerate(tasks):
+                sources = is_labeled & (mass.argmax(axis=1) == k)
+                side = min_cut(noisy, sources, is_labeled & ~sources)
+                found, expected = side[~is_labeled].mean(), sources.sum() / is_labeled.sum()
+                if self.n_cuts == 1 or _SLACK * expected <= found <= 1 - _SLACK * (1 - expected):
+                    votes[:, task] += side
+                    counts[task] += 1
+        return join_shares(votes / counts)

@@ -1,0 +1,78 @@
+"""Random walks: partially absorbing, or of a fixed length."""
+
+from numbers import Integral, Real
+from typing import Any
+
+from sklearn.utils import check_scalar
+
+from coensemble._checks import check_option
+from coensemble._typing import Array
+from coensemble.graph import Graph, absorb, as_shares, walk
+from coensemble.transductive._base import TransductiveClassifier
+
+
+class RandomWalkClassifier(TransductiveClassifier):
+    """The class of the labels that a random walk on the graph connects a row with.
+
+    Helps where label spreading does. A partially absorbing walk may stop at any node, so it stays
+    within its cluster and is not drawn to labels on hubs. A Markov walk has a fixed length, which
+    sets the scale of the clusters; here each label is certain, where the paper also fits their
+    probabilities.
+
+    Parameters
+    ----------
+    walk : {"absorbing", "markov"}, default="absorbing"
+        The kind of walk.
+    absorption : float, default=0.1
+        The odds that an absorbing walk stops at a node of average degree.
+    n_steps : int, default=16
+        The length of a Markov walk, which rests in half of its steps.
+    n_neighbors, construction, weighting
+        How the graph is built; see `coensemble.graph.neighbor_graph`.
+
+    Attributes
+    ----------
+    graph_ : coensemble.graph.Graph
+        The graph of the labeled rows followed by the unlabeled ones.
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+
+    References
+    ----------
+    Wu, Li, So, Wright and Chang, "Learning with partially absorbing random walks", 2012; Szummer
+    and Jaakkola, "Partially labeled classification with Markov random walks", 2002.
+
+    Examples
+    --------
+    >>> X = [[0.0], [1.0], [2.0], [3.0], [7.0], [8.0], [9.0]]
+    >>> y = ["a", None, None, None, None, "b", None]
+    >>> RandomWalkClassifier(n_neighbors=2).fit(X, y).transduction_.tolist()
+    ['a', 'a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self,
+        *,
+        walk: str = "absorbing",
+        absorption: float = 0.1,
+        n_steps: int = 16,
+        n_neighbors: int = 10,
+        construction: Any = "knn",
+        weighting: Any = "local",
+    ):
+        self.walk = walk
+        self.absorption = absorption
+        self.n_steps = n_steps
+        self.n_neighbors = n_neighbors
+        self.construction = construction
+        self.weighting = weighting
+
+    def _check_parameters(self) -> None:
+        check_option(self.walk, "walk", ["absorbing", "markov"])
+        check_scalar(self.absorption, "absorption", Real, min_val=0, include_boundaries="neither")
+        check_scalar(self.n_steps, "n_steps", Integral, min_val=1)
+
+    def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
+        if self.walk == "markov":
+            return as_shares(walk(graph, mass, n_steps=self.n_steps))
+        return as_shares(absorb(graph, mass, absorption=self.absorption, tol=tol))
