@@ -2,15 +2,24 @@
 
 import argparse
 import json
+import subprocess
+import sys
+import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import psutil
+from scipy import sparse
 from sklearn.datasets import fetch_openml
 
 from coensemble.model_selection import paired_test
 
 RESULTS = Path(__file__).parent / "results"
+SSLBOOK = ["g241c", "g241n", "digit1", "usps", "coil", "bci", "text"]
 
 
 def make_parser(description, *, seeds=(0, 1, 2), suites=("multiclass", "binary")):
@@ -41,6 +50,28 @@ def load_table(args, name):
         X = pd.read_parquet(args.data / "classification" / f"{name}.parquet")
         y = X.pop("target")
     return X, y.to_numpy(dtype=object)
+
+
+def load_sslbook(folder, name):
+    """The rows, their classes from 0, and the official splits by their number of labels."""
+    arrays = np.load(folder / "sslbook" / f"{name}.npz")
+    X = arrays["X"] if "X" in arrays else sparse.load_npz(folder / "sslbook" / f"{name}_X.npz")
+    splits = {n: arrays[f"labeled_{n}"] for n in (10, 100)}
+    return X.astype(float), np.unique(arrays["y"], return_inverse=True)[1], splits
+
+
+def run_peer(python, name, X, ys):
+    """A peer's `seconds` and `labels` for each row of `ys`, from the Python that has it."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(Path(folder) / "table.npz", X=X, ys=ys)
+        arguments = [python, Path(__file__).with_name("peer.py"), name, Path(folder) / "table.npz"]
+        return json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def add_peers(parser):
+    for peer in ("sslearn", "lamda", "graphlearning", "autogluon"):
+        parser.add_argument(f"--{peer}", metavar="PYTHON", help=f"a Python that has {peer}")
+    parser.set_defaults(sklearn=sys.executable)
 
 
 def as_numbers(X):
@@ -105,3 +136,35 @@ def best_time(function, repeats=3):
 
 def show(title, table):
     print(f"\n{title}\n{table.to_string()}")
+
+
+def watch(function):
+    """Run `function`: its seconds, the most MB that this process and its children gained, and its
+    result."""
+    process, done = psutil.Process(), threading.Event()
+
+    def in_use():
+        total = 0
+        for each in [process, *process.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += each.memory_info().rss
+        return total / 1e6
+
+    def poll():
+        while not done.wait(0.1):
+            sizes.append(in_use())
+
+    sizes, watcher = [in_use()], threading.Thread(target=poll)
+    watcher.start()
+    start = time.perf_counter()
+    try:
+        result = function()
+    finally:
+        done.set()
+    return time.perf_counter() - start, max([*sizes, in_use()]) - sizes[0], result
+
+
+def command(*arguments):
+    """Run the command, and return what it printed."""
+    arguments = [sys.executable, "-m", "coensemble", *map(str, arguments)]
+    return subprocess.run(arguments, capture_output=True, check=True).stdout

@@ -1,8 +1,6 @@
-"""Start-up, file speed and memory of the command, and its error on files as they were published."""
+"""Start-up and file speed of the command, and its error on files as they were published."""
 
 import io
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -13,32 +11,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.common import best_time, make_parser, show
+from benchmarks.common import best_time, command, make_parser, show
 from coensemble.files import Edits, open_table, write_edited
 from coensemble.model_selection import hide_labels
 from coensemble.tables import decide_kinds, fit_encoder
-
-# A child's peak memory starts from its parent's, so a small process stands in between.
-LAUNCHER = """import os, sys
-_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
-print(usage.ru_maxrss, file=sys.stderr)
-sys.exit(bool(status))"""
-
-
-def command(*arguments):
-    """Run the command; return what it printed, and the peak memory of its largest process in MB."""
-    arguments = [
-        sys.executable,
-        "-S",
-        "-c",
-        LAUNCHER,
-        sys.executable,
-        "-m",
-        "coensemble",
-        *arguments,
-    ]
-    result = subprocess.run(list(map(str, arguments)), capture_output=True, check=True)
-    return result.stdout, int(result.stderr.split()[-1]) // 1024
 
 
 def titanic(table):
@@ -76,7 +52,7 @@ def messy_errors(folder, scratch, seeds):
             y = hide_labels(truth, random_state=seed)
             hidden = pd.isna(y)
             text.assign(**{target: y}).to_csv(scratch / "t.csv", index=False, encoding=encoding)
-            printed, _ = command("label", scratch / "t.csv", "--target", target, "-o", "-")
+            printed = command("label", scratch / "t.csv", "--target", target, "-o", "-")
             ours = pd.read_csv(io.BytesIO(printed), dtype=str, encoding=encoding)[target]
             theirs = model.fit(X[~hidden], truth[~hidden]).predict(X[hidden])
             errors = {"ours": (ours != truth)[hidden], "baseline": theirs != truth[hidden]}
@@ -98,7 +74,7 @@ def timings(scratch, n_rows):
     X, y = make_classification(n_rows, 20, n_informative=8, n_classes=4, random_state=0)
     frame = pd.DataFrame(X.round(4)).add_prefix("x")
     frame["y"] = pd.Series(y, dtype="Int64").where(frame.index < 500)
-    sizes = {"fit": 5000, "small": 1000, "medium": n_rows // 10, "large": n_rows}
+    sizes = {"fit": 5000, "small": 1000, "large": n_rows}
     for name, size in sizes.items():
         frame.head(size).to_csv(scratch / f"{name}.csv", index=False)
     large, out, model = scratch / "large.csv", scratch / "out.csv", scratch / "model"
@@ -113,15 +89,9 @@ def timings(scratch, n_rows):
         "the same with a report": lambda: command(
             "label", scratch / "fit.csv", "-t", "y", "-o", out, "--save", model, "--report", page
         ),
-        f"label {n_rows:,} rows": lambda: command("label", large, "-t", "y", "-o", out),
+        "predict 1,000 rows": lambda: command("predict", model, scratch / "small.csv", "-o", out),
     }
-    for name in ("small", "medium", "large"):
-        arguments = ("predict", model, scratch / f"{name}.csv", "-o", out)
-        jobs[f"predict {sizes[name]:,} rows"] = lambda arguments=arguments: command(*arguments)
-    results = {name: best_time(job) for name, job in jobs.items()}
-    return pd.DataFrame(
-        {name: {"seconds": round(t, 2), "MB": r and r[1]} for name, (t, r) in results.items()}
-    ).T
+    return pd.Series({name: best_time(job)[0] for name, job in jobs.items()}).round(2)
 
 
 def main():
@@ -130,7 +100,7 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.rows:
-            show("Time and peak memory", timings(Path(scratch), args.rows))
+            show("Seconds", timings(Path(scratch), args.rows))
         if args.data is not None:
             show(
                 "Error at 10% labels", messy_errors(args.data / "messy", Path(scratch), args.seeds)

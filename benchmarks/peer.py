@@ -1,8 +1,9 @@
-"""Times one peer's estimator for `speed.py`, in that peer's own environment."""
+"""Times one peer's estimator, in that peer's own environment."""
 
 import contextlib
 import json
 import sys
+import tempfile
 import time
 from importlib import import_module
 
@@ -27,18 +28,54 @@ def sslearn(name, X, y):
 
 def lamda(name, X, y):
     three = {"base_estimator": tree(), "base_estimator_2": tree(), "base_estimator_3": tree()}
-    settings = three if name == "Tri_Training" else {"base_estimator": tree(), "T": 20}
+    # Its default widths ignore the data's scale, so it gets scikit-learn's rule.
+    gamma = 1 / (X.shape[1] * X.var())
+    settings = {
+        "Tri_Training": three,
+        "TSVM": {"kernel": "rbf", "gamma": gamma, "Cl": 10, "Cu": 0.001},
+        "LapSVM": {"gamma_d": gamma, "gamma_k": gamma, "gamma_A": 0.001, "gamma_I": 0.1},
+    }.get(name, {"base_estimator": tree(), "T": 20})
     module = import_module(f"LAMDA_SSL.Algorithm.Classification.{name}")
     model = getattr(module, name)(**settings)
     return lambda: model.fit(X[y >= 0], y[y >= 0], X[y < 0]).predict(X[y < 0])
 
 
+def graphlearning(name, X, y):
+    library, labeled = import_module("graphlearning"), np.flatnonzero(y >= 0)
+    # Duplicate rows would give it NaN weights.
+    X = X + np.random.default_rng(0).normal(0, 1e-6 * X.std(), X.shape)
+
+    def run():
+        model = getattr(library.ssl, name)(library.weightmatrix.knn(X, 10))
+        return model.fit_predict(labeled, y[labeled])[y < 0]
+
+    return run
+
+
+def sklearn(name, X, y):
+    model = getattr(import_module("sklearn.semi_supervised"), name)(kernel="knn", n_jobs=-1)
+    return lambda: model.fit(X, y).transduction_[y < 0]
+
+
+def autogluon(name, X, y):
+    """Only the prediction is timed."""
+    frame = import_module("pandas").DataFrame(X).add_prefix("x")
+    folder = tempfile.TemporaryDirectory()
+    model = import_module("autogluon.tabular").TabularPredictor("y", path=folder.name, verbosity=0)
+    settings = {"presets": "best_quality", "num_stack_levels": 0, "dynamic_stacking": False}
+    model.fit(frame[y >= 0].assign(y=y[y >= 0]), time_limit=60, **settings).persist()
+    return lambda folder=folder: model.predict(frame[y < 0])
+
+
+def measure(peer, name, X, y):
+    run = globals()[peer](name, X, y)
+    start = time.perf_counter()
+    labels = run()
+    return {"seconds": time.perf_counter() - start, "labels": np.asarray(labels).tolist()}
+
+
 if __name__ == "__main__":
-    peer, name = sys.argv[1].split()
     table = np.load(sys.argv[2])
-    run = {"sslearn": sslearn, "lamda": lamda}[peer](name, table["X"], table["y"])
     with contextlib.redirect_stdout(sys.stderr):
-        start = time.perf_counter()
-        labels = run()
-        seconds = time.perf_counter() - start
-    print(json.dumps({"seconds": seconds, "labels": np.asarray(labels).tolist()}))
+        results = [measure(*sys.argv[1].split()[:2], table["X"], y) for y in table["ys"]]
+    print(json.dumps(results))

@@ -1,12 +1,10 @@
 """Estimators timed side by side with their peers, on generated tables.
 
-sslearn and LAMDA-SSL need old versions of scikit-learn, so each runs in the Python that is named.
+Most peers need other versions of scikit-learn, so each runs in the Python that is named.
 """
 
 import argparse
-import json
-import subprocess
-import tempfile
+import re
 import time
 import tracemalloc
 from pathlib import Path
@@ -18,7 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import coensemble as ce
-from benchmarks.common import as_numbers, best_time, load_table, show
+from benchmarks.common import add_peers, as_numbers, best_time, load_table, run_peer, show
 
 #: Rows, columns and trees.
 SHAPES = [
@@ -114,10 +112,12 @@ def with_trees(cls, **options):
     return model.set_params(estimator=tree)
 
 
-def wrappers():
+def wrappers(args):
     small, large, rows = generate(10_000, 20), generate(100_500, 10), {}
     for name, cls in ce.all_estimators():
-        if cls.__module__.split(".")[1] not in ("wrapper", "boosting") or "Safe" in name:
+        if cls.__module__.split(".")[1] not in ("wrapper", "boosting") or re.search(
+            "Safe|Regressor", name
+        ):
             continue
         rows[name] = {}
         if name != "CoRegularizedClassifier":
@@ -131,13 +131,6 @@ def wrappers():
         rows[name]["MB"] = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
     show("Time outside the base learner, and memory under defaults", pd.DataFrame(rows).T.round(2))
-
-
-def run_peer(python, name, X, y):
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder) / "table.npz", X=X, y=y)
-        arguments = [python, Path(__file__).with_name("peer.py"), name, Path(folder) / "table.npz"]
-        return json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def peers(args):
@@ -158,12 +151,28 @@ def peers(args):
         "lamda Assemble": (with_trees(ce.AssembleClassifier, n_estimators=20), binary),
         "lamda SemiBoost": (with_trees(ce.SemiBoostClassifier, n_estimators=20), binary),
     }
+    race(args, races, keep_a_tenth)
+
+
+def graphs(args):
+    races = {}
+    for n_rows in (10_000, 100_000):
+        table = generate(n_rows, 20)
+        races[f"graphlearning laplace {n_rows:,}"] = ce.HarmonicClassifier(), table
+        races[f"graphlearning poisson {n_rows:,}"] = ce.PoissonClassifier(), table
+    races["sklearn LabelSpreading 100,000"] = ce.LabelSpreadingClassifier(), table
+    races["lamda TSVM 2,000"] = ce.TransductiveSVC(random_state=0), generate(2000, 20, 2)
+    races["lamda LapSVM 2,000"] = ce.LaplacianSVC(random_state=0), generate(2000, 20, 2)
+    race(args, races, lambda y: np.where(np.arange(len(y)) < max(100, len(y) // 100), y, -1))
+
+
+def race(args, races, hide):
     rows = {}
     for name, (model, (X, truth)) in races.items():
         if python := getattr(args, name.split()[0]):
-            y = keep_a_tenth(truth)
+            y = hide(truth)
             seconds = best_time(lambda m=model, X=X, y=y: m.fit(X, y))[0]
-            theirs = run_peer(python, name, X, y)
+            [theirs] = run_peer(python, name, X, [y])
             rows[name] = {
                 "ours, s": seconds,
                 "theirs, s": theirs["seconds"],
@@ -175,13 +184,13 @@ def peers(args):
 
 
 def main():
+    parts = {part.__name__: part for part in (forests, wrappers, peers, graphs)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["forests", "wrappers", "peers"])
+    parser.add_argument("part", choices=list(parts))
     parser.add_argument("--data", type=Path, help="folder with classification/, for real tables")
-    parser.add_argument("--sslearn", help="a Python that has sslearn")
-    parser.add_argument("--lamda", help="a Python that has LAMDA-SSL")
+    add_peers(parser)
     args = parser.parse_args()
-    {"forests": forests, "wrappers": lambda _: wrappers(), "peers": peers}[args.part](args)
+    parts[args.part](args)
 
 
 if __name__ == "__main__":

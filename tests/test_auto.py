@@ -12,10 +12,17 @@ from helpers import QUICK, Misbehaving, blobs, clusters, mixed_table, quick_auto
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import make_moons
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 
-from coensemble import AutoCoEnsembleClassifier, Candidate, LabelSpreadingClassifier
+from coensemble import (
+    AutoCoEnsembleClassifier,
+    Candidate,
+    CoEnsembleClassifier,
+    LabelSpreadingClassifier,
+    load,
+)
 from coensemble.auto import _search
 from coensemble.auto._fitting import Fitter, Lesson
 from coensemble.auto._plan import Plan
@@ -110,7 +117,8 @@ def test_the_supervised_search_sees_no_unlabeled_row_and_has_the_same_budget(fit
 
 
 SPACE = [
-    *(Candidate(name) for name in LEARNERS),
+    *(Candidate(name) for name in LEARNERS if name not in ("ridge", "neural")),
+    Candidate("neural", n_steps=40),
     *(Candidate("kernel_ridge", scaling, reduce=3, whiten=0.5) for scaling in SCALINGS),
     *(Candidate("harmonic", distance=name) for name in DISTANCES),
 ]
@@ -301,3 +309,18 @@ def test_inside_a_process_pool():
     X, y, truth = clusters()
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert_array_equal(pool.apply(quick_auto().fit, (X, y)).transduction_, truth)
+
+
+def test_the_thesis_recipe_is_algorithm_1_on_the_selected_members(tmp_path):
+    X, y, _ = blobs(spread=5)
+    known, ridges = pd.notna(y), (0.01, 1.0, 100.0)
+    own = [Candidate(RidgeClassifier(alpha), "ranges") for alpha in ridges]
+    model = quick_auto(candidates=own, recipe="thesis").fit(X, y)
+    features = SCALINGS["ranges"](X[known])(X)
+    plain = CoEnsembleClassifier([RidgeClassifier(alpha) for alpha in ridges]).fit(features, y)
+    assert_array_equal(model.transduction_, plain.transduction_)
+    assert plain.rounds_[0]["rows"][0] > 100
+    assert model.summary_["gain"]["estimate"] is not None
+    built_in = quick_auto(recipe="thesis").fit(X, y)
+    built_in.save(tmp_path / "m")
+    assert_array_equal(load(tmp_path / "m").predict(X[~known]), built_in.transduction_[~known])

@@ -201,7 +201,7 @@ def group_is_alive(group):
 
 @posix_only
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_an_interruption_leaves_no_output_and_no_process(tmp_path, name):
+def test_ctrl_c_finishes_with_the_best_model_and_a_kill_leaves_nothing(tmp_path, name):
     write_clusters(tmp_path / "t.csv")
     arguments = [
         sys.executable,
@@ -219,7 +219,7 @@ def test_an_interruption_leaves_no_output_and_no_process(tmp_path, name):
         try:
             assert "Tuning...\n" in process.stderr
             (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
-            assert process.wait(60) != 0
+            assert (process.wait(60) == 0) == (name == "SIGINT")
             for _ in range(300):
                 if not group_is_alive(process.pid):
                     break
@@ -229,7 +229,7 @@ def test_an_interruption_leaves_no_output_and_no_process(tmp_path, name):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-    assert os.listdir(tmp_path) == ["t.csv"]
+    assert sorted(os.listdir(tmp_path)) == ["t.csv", *["t.labeled.csv"] * (name == "SIGINT")]
 
 
 def test_demo():

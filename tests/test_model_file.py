@@ -54,10 +54,19 @@ def test_format_1_still_predicts_the_same():
     assert_allclose(model.predict_proba(table), table.filter(like="p_"), atol=1e-6)
 
 
-def test_the_format_1_file_holds_every_record():
-    with zipfile.ZipFile(FORMAT_1) as archive:
-        manifest = archive.read("manifest.json").decode()
-    unused = {name for name in modelfile._RECORDS if f'"record": "{name}"' not in manifest}
+def test_format_1_still_gives_the_same_numbers():
+    table = pd.read_csv(DATA / "format-1-numbers.csv")
+    model = coensemble.load(DATA / "format-1-numbers.model")
+    assert_allclose(model.predict_interval(table), table[["low", "high"]], atol=1e-6)
+
+
+def test_the_format_1_files_hold_every_record():
+    manifests = b"".join(
+        zipfile.Path(path, "manifest.json").read_bytes() for path in DATA.glob("format-1*.model")
+    )
+    unused = {
+        name for name in modelfile._RECORDS if f'"record": "{name}"'.encode() not in manifests
+    }
     assert unused == {"Form", "Plain"}
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import field
-from functools import cache
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from coensemble._linalg import softmax, total
+from coensemble._threads import one_thread
 from coensemble._typing import Array, Matrix, Table
 from coensemble.forms import Form, Plain, Scale, hedge
 from coensemble.tables import Encoder, as_frame
@@ -121,14 +120,8 @@ def in_chunks(function: Callable[[Table], Array], X: Table, n_threads: int) -> A
         return function(X)
     size = min(_CHUNK_ROWS, -(-X.shape[0] // n_threads))
     chunks = (take_slice(X, slice(start, start + size)) for start in range(0, X.shape[0], size))
-    with _blas().limit(limits=1), ThreadPoolExecutor(n_threads) as threads:
+    with one_thread(), ThreadPoolExecutor(n_threads) as threads:
         return np.concatenate(list(threads.map(function, chunks)))
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    """Finding the libraries takes milliseconds, so it is done once."""
-    return ThreadpoolController()
 
 
 class Predictor(Ensemble):

@@ -1,6 +1,7 @@
 """The main job for a target of classes."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from os import PathLike
 from typing import Any
 
@@ -10,9 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from coensemble._checks import check_option
 from coensemble._typing import Array, Seed, Table
 from coensemble.auto._assemble import Assembly
+from coensemble.auto._candidate import Candidate
 from coensemble.auto._conclude_classes import conclude
 from coensemble.auto._estimator import AutoEstimator
 from coensemble.auto._metrics import METRICS
+from coensemble.auto._portfolio import NETWORKS
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.predictor import Predictor
 
@@ -38,6 +41,11 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     metric : {"accuracy", "balanced_accuracy", "f1_macro", "log_loss", "roc_auc"}
         What to aim at. With the second or third, `predict` favours rare classes, while
         `predict_proba` stays calibrated.
+    recipe : {"default", "thesis"}, default="default"
+        "thesis" is chapter 3 as published: a supervised search, an unweighted vote of the selected
+        members, and one step of Algorithm 1, with no fallback. It is slower and less accurate.
+    networks : bool, default=False
+        Whether to try semi-supervised neural networks too. They need the extra `neural`.
     n_trials : int, default=None
         Candidates that Bayesian optimisation adds to the portfolio. None chooses by the size of
         the data. For a longer search, raise this and `time_limit`.
@@ -95,6 +103,8 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         time_limit: float | None = 60,
         use_unlabeled: bool = True,
         metric: str = "accuracy",
+        recipe: str = "default",
+        networks: bool = False,
         n_trials: int | None = None,
         candidates: Sequence[Any] | None = None,
         extra_candidates: Sequence[Any] | None = None,
@@ -123,10 +133,22 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
             random_state=random_state,
         )
         self.metric = metric
+        self.recipe = recipe
+        self.networks = networks
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_option(self.metric, "metric", METRICS)
+        check_option(self.recipe, "recipe", ["default", "thesis"])
+        if self.networks:
+            import_module("coensemble.neural")
+
+    def _own_candidates(self) -> list[Candidate]:
+        return [*super()._own_candidates(), *NETWORKS * bool(self.networks)]
+
+    @property
+    def _follows_thesis(self) -> bool:
+        return self.recipe == "thesis"
 
     @property
     def _is_balanced(self) -> bool:

@@ -187,6 +187,7 @@ class AutoEstimator(SemiSupervisedEstimator):
             self._own_candidates(),
             built_in=self.candidates is None,
             n_trials=self.n_trials,
+            thesis=self._follows_thesis,
         )
         executor: Executor
         if client is None:
@@ -213,6 +214,10 @@ class AutoEstimator(SemiSupervisedEstimator):
 
     @property
     def _selects_by_log_loss(self) -> bool:
+        return False
+
+    @property
+    def _follows_thesis(self) -> bool:
         return False
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """Fitting one candidate to one set of training labels."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -86,11 +87,26 @@ class Fitter:
             self.view = problem.view(*self._key)
 
     def score(self, fit: Fit, rows: Array) -> Array:
-        return fit.form(take(self.view.X, rows)) if fit.scores is None else fit.scores[rows]
+        if fit.scores is not None:
+            return fit.scores[rows]
+        # The view of a supervised candidate holds the labeled rows only.
+        is_held = rows.max(initial=0) < self.view.X.shape[0]
+        return fit.form(
+            take(self.view.X, rows) if is_held else self.view.form(self.problem.X[rows])
+        )
 
     def finish(self, fit: Fit) -> Fit:
         """The same fit, as a function of encoded rows instead of the view's."""
         return Fit(Chain([self.view.form, fit.form]), fit.scores)
+
+    def fit_rows(self, rows: Array, y: Array) -> Fit:
+        """Fit a supervised candidate to any rows of the problem, with these classes."""
+        X = self.problem.X[rows]
+        problem = replace(self.problem, X=X, y=y, sample_weight=self.problem.weight[rows], _memo={})
+        fitter = copy(self)
+        features = self.view.form(X)
+        fitter.problem, fitter.view = problem, replace(self.view, X=features)
+        return fitter._fit(np.arange(len(rows)), None, 0, None)
 
     def fit_fold(self, fold: int, lesson: Lesson | None) -> Fit:
         return self._fit(self.problem.folds[fold][0], fold, fold % N_PARTS, lesson)

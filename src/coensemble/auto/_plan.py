@@ -23,9 +23,12 @@ class Plan:
     n_proposals: int
     learners: list[str]
     students: list[Candidate]
+    #: Whether the last step is the thesis's, in place of the students.
+    votes: bool = False
 
     def __len__(self) -> int:
-        return len(self.first) + len(self.second) + self.n_proposals + len(self.students)
+        n_last = len(self.students) + 2 * self.votes
+        return len(self.first) + len(self.second) + self.n_proposals + n_last
 
 
 def n_folds(n_labeled: int) -> int:
@@ -38,14 +41,19 @@ def pool_size(n_features: int) -> int:
 
 
 def make_plan(
-    problem: Problem, own: list[Candidate], *, built_in: bool, n_trials: int | None
+    problem: Problem, own: list[Candidate], *, built_in: bool, n_trials: int | None, thesis: bool
 ) -> Plan:
     """The plan for the user's `own` candidates, and for the built-in ones if wanted."""
-    has_unlabeled, portfolio = problem.n_rows > len(problem.y), portfolio_for(problem)
+    has_unlabeled, portfolio = (
+        problem.n_rows > len(problem.y) and not thesis,
+        portfolio_for(problem),
+    )
     target = "classes" if problem.values is None else "numbers"
     for candidate in own:
         if candidate.is_built_in and target not in LEARNERS[candidate.learner].predicts:
             raise ValueError(f"{candidate} cannot predict {target}.")
+        if thesis and candidate.scaling == "raw":
+            raise ValueError(f"The thesis's recipe needs a built-in scaling; got {candidate}.")
 
     def suits(candidate: Candidate) -> bool:
         if candidate.uses_unlabeled and not has_unlabeled:
@@ -65,13 +73,15 @@ def make_plan(
     stages = [first, second, [*students, *(c for c in own if c.taught)]]
     first, second, students = ([c for c in stage if suits(c)] for stage in stages)
     if not (built_in and problem.folds):
-        return Plan(first, second, 0, [], students)
+        return Plan(first, second, 0, [], students, thesis)
     if n_trials is None:
         n_trials = 12 if len(problem.y) <= 3_000 else 4
         # Without unlabeled rows, their candidates' share of the budget goes to more proposals.
         skipped = sum(map(len, stages)) - len(first) - len(second) - len(students)
         n_trials += skipped * n_trials // 12 * (not has_unlabeled)
     learners = [
-        n for n, each in LEARNERS.items() if target in each.predicts and suits(Candidate(n))
+        n
+        for n, each in LEARNERS.items()
+        if each.settings and target in each.predicts and suits(Candidate(n))
     ]
-    return Plan(first, second, n_trials, learners, students)
+    return Plan(first, second, n_trials, learners, students, thesis)

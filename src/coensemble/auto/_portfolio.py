@@ -120,6 +120,8 @@ STUDENTS = [
     Candidate("gaussians", reduce=30, pooling=0.1, shrinkage=0.01, taught="model"),
 ]
 
+NETWORKS = [Candidate("neural", method=name) for name in ("VAEClassifier", "PseudoLabelClassifier")]
+
 CLASSES = Portfolio(LAST_RESORT, UNSCORED, SPARSE, FIRST, SECOND, STUDENTS)
 NUMBERS = Portfolio(
     Candidate("ridge", reduce=60),

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from coensemble.auto._portfolio import portfolio_for
 from coensemble.auto._problem import Problem
 from coensemble.auto._proposals import Proposer
 from coensemble.auto._selection import Selection, blend, select
+from coensemble.auto._thesis import co_ensemble
 from coensemble.auto._trial import LESSON_ROWS, Trial, evaluate
 from coensemble.executors import Executor, Failure, InlineExecutor
 
@@ -70,6 +71,8 @@ class Search:
         self.n_threads, self.log_loss, self.progress = n_threads, log_loss, progress
         self.trials: list[Trial] = []
         self.cut_short = False
+        #: Where the thesis's vote is among the finished trials, before and after co-ensembling.
+        self._votes: tuple[int, ...] = ()
 
     @property
     def finished(self) -> list[Trial]:
@@ -88,12 +91,15 @@ class Search:
         everything = self._select(np.ones(len(finished), dtype=bool))
         supervised = self._select(is_supervised) if is_supervised.any() else None
         final = everything if supervised is None else blend(supervised, everything, self.problem)
+        if self._votes:
+            supervised, final = (self._select(np.arange(len(finished)) == j) for j in self._votes)
+            everything = final
         endings = (self.cut_short, interrupted)
         return Outcome(self.trials, finished, final, supervised, everything, *endings)
 
     def _follow_plan(self) -> None:
         plan = self.plan
-        deadline = self.clock.at(_SEARCH_ENDS if plan.students else _TEACHING_ENDS)
+        deadline = self.clock.at(_SEARCH_ENDS if plan.students or plan.votes else _TEACHING_ENDS)
         self._try(plan.first, "Trying models", deadline)
         self._try(plan.second, "Trying models", deadline)
         if plan.n_proposals:
@@ -102,6 +108,8 @@ class Search:
             self._rescue()
         if plan.students:
             self._teach(self.clock.at(_TEACHING_ENDS))
+        if plan.votes:
+            self._vote(self.clock.at(_TEACHING_ENDS))
 
     def _select(self, allowed: Array) -> Selection:
         return select(self.finished, self.problem, allowed, log_loss=self.log_loss)
@@ -143,7 +151,8 @@ class Search:
                 self.progress(stage, len(self.trials) + len(done), len(self.plan))
         finally:
             trials = [done[position] for position in sorted(done)]
-            self.trials += trials
+            batch = self.trials[-1].batch + 1 if self.trials else 0
+            self.trials += [replace(trial, batch=batch) for trial in trials]
         self.cut_short |= len(done) < len(tasks)
         return trials
 
@@ -192,3 +201,20 @@ class Search:
             self.cut_short = True
         else:
             self._try(self.plan.students, "Co-ensembling", deadline, lessons)
+
+    def _vote(self, deadline: float) -> None:
+        """The thesis's step. If it cannot finish, the weighted ensemble stays."""
+        finished = self.finished
+        weights = self._select(np.ones(len(finished), dtype=bool)).weights
+        members = [[finished[j].candidate for j in np.flatnonzero(row)] for row in weights]
+        tasks = [partial(co_ensemble, members=members, n_iter=n_iter) for n_iter in (0, 1)]
+        self.progress("Co-ensembling", len(self.trials), len(self.plan))
+        done = dict(self.executor.run(tasks, deadline, np.inf))
+        for result in done.values():
+            if isinstance(result, Failure) and not result.out_of_time:
+                raise RuntimeError(f"Co-ensembling failed. {result.reason}")
+        if sum(isinstance(result, Trial) for result in done.values()) < len(tasks):
+            self.cut_short = True
+            return
+        self.trials += [replace(done[i], batch=self.trials[-1].batch + 1) for i in (0, 1)]
+        self._votes = (len(finished), len(finished) + 1)

@@ -9,9 +9,11 @@ from sklearn.linear_model import LogisticRegression
 
 from coensemble import graph
 from coensemble._typing import Array
-from coensemble.forms import Chain, Form, Log
+from coensemble.forest import CoForestClassifier
+from coensemble.forms import Chain, Form, Linear, Log
 from coensemble.learners import Labeled, output_layer
 from coensemble.manifold import SmoothBasis
+from coensemble.margin import TransductiveSVC
 from coensemble.wrapper import SelfTrainingClassifier
 
 
@@ -92,9 +94,57 @@ def self_training(
     model = SelfTrainingClassifier(
         LogisticRegression(C=cost, tol=1e-3), threshold=threshold, n_iter=2, retain_pl=retain_pl
     )
+    _fit_on_all(model, data, unlabeled, unlabeled_weight)
+    return output_layer(model.estimator_.coef_.T, model.estimator_.intercept_)
+
+
+def low_density(
+    data: Labeled,
+    unlabeled: Array,
+    *,
+    unlabeled_weight: Array,
+    width: float = 0.8,
+    cost: float = 10.0,
+) -> Form:
+    model = TransductiveSVC(
+        C=cost, width=width, n_centers=300, max_unlabeled=1500, random_state=data.seed
+    )
+    _fit_on_all(model, data, unlabeled, unlabeled_weight)
+    sides = Linear(np.array([[-1.0, 1.0]]), np.zeros(2))
+    return Chain([model.margins_, sides]) if data.n_classes == 2 else model.margins_
+
+
+def co_forest(data: Labeled, unlabeled: Array, *, unlabeled_weight: Array, trees: int = 60) -> Form:
+    model = CoForestClassifier(trees, n_jobs=1, random_state=data.seed)
+    _fit_on_all(model, data, unlabeled, unlabeled_weight)
+    return Chain([model.trees_, Log(0.5 / trees)])
+
+
+def neural(
+    data: Labeled,
+    unlabeled: Array,
+    *,
+    unlabeled_weight: Array,
+    method: str = "PseudoLabelClassifier",
+    n_steps: int = 600,
+) -> Form:
+    """One of the neural classifiers that train a plain perceptron, as plain layers."""
+    from coensemble import neural as methods
+
+    model = getattr(methods, method)(
+        n_steps=n_steps,
+        standardize=False,
+        early_stopping=False,
+        device="cpu",
+        random_state=data.seed,
+    )
+    _fit_on_all(model, data, unlabeled, unlabeled_weight)
+    return methods.as_form(model.module_)
+
+
+def _fit_on_all(model: Any, data: Labeled, unlabeled: Array, unlabeled_weight: Array) -> None:
     model.fit(
         np.vstack([data.X, unlabeled]),
         np.concatenate([data.y, np.full(len(unlabeled), np.nan)]),
         np.concatenate([data.weight, unlabeled_weight]),
     )
-    return output_layer(model.estimator_.coef_.T, model.estimator_.intercept_)

@@ -71,6 +71,11 @@ LEARNERS = {
     "mixture": Learner(
         learners.gaussians, _GAUSSIANS | {"heat": [1.0, 2.0]}, "unlabeled", max_features=80
     ),
+    # These have no settings to tune, so they are never proposed: they are slow, and no default
+    # search may depend on whether torch is there.
+    "low_density": Learner(semi.low_density, needs="unlabeled", max_features=100),
+    "co_forest": Learner(semi.co_forest, needs="unlabeled"),
+    "neural": Learner(semi.neural, needs="unlabeled", max_features=300),
     "self_training": Learner(
         semi.self_training,
         {"cost": (0.01, 10.0), "threshold": (0.6, 0.99), "retain_pl": [True, False]},

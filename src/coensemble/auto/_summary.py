@@ -43,6 +43,7 @@ def summarize(assembly: Assembly, n_unlabeled: int) -> dict[str, Any]:
                 "reason": trial.reason,
                 "loss": trial.loss,
                 "seconds": trial.seconds,
+                "batch": trial.batch,
             }
             for trial in outcome.trials
         ],

@@ -30,6 +30,8 @@ class Trial:
     seconds: float = 0.0
     loss: float | None = None
     reason: str = ""
+    #: Trials of one batch can run at the same time.
+    batch: int = 0
     link: Form = field(default_factory=lambda: Chain([]))
     outputs: Array = field(default_factory=lambda: np.zeros((0, 0)))
     fits: list[Fit] = field(default_factory=list)

@@ -10,11 +10,13 @@ from coensemble._linalg import at_most, blocks, dense, inverse, squared_norms
 from coensemble._neighbors import nearest
 from coensemble._typing import Array, Matrix
 from coensemble.forms import (
+    Average,
     Chain,
     Condense,
     Form,
     Levels,
     Linear,
+    Neighbors,
     Products,
     Quantiles,
     Scale,
@@ -110,9 +112,19 @@ def local(X: Array) -> Form:
     return _then(_then(standard(X), X, lambda scaled: principal(scaled, 60, 0.0)), X, whiten)
 
 
+def smoothed(X: Array) -> Form:
+    """Each row moved towards the mean of its neighbours, which removes noise within clusters."""
+
+    def smooth(Z: Array) -> Form:
+        anchors = Z[at_most(len(Z), 4000, 0)].astype(np.float32)
+        return Average([Chain([]), Neighbors(anchors, anchors, 10, 0.0)], np.array([0.3, 0.7]))
+
+    return _then(_then(ranges(X), X, lambda scaled: principal(scaled, 50, 0.0)), X, smooth)
+
+
 SCALINGS: dict[str, Callable[[Array], Form]] = {
     function.__name__: function
-    for function in (standard, ranges, ranks, rows, levels, products, correlated, local)
+    for function in (standard, ranges, ranks, rows, levels, products, correlated, local, smoothed)
 }
 
 

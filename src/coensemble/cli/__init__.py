@@ -25,7 +25,7 @@ def main() -> None:
     logging.getLogger("coensemble").setLevel(logging.ERROR)
     try:
         app(prog_name="coensemble")
-    except (ValueError, OSError, RuntimeError, MemoryError) as error:
+    except (ValueError, OSError, RuntimeError, MemoryError, ImportError) as error:
         if os.environ.get("COENSEMBLE_DEBUG"):
             raise
         if getattr(error, "errno", None) != errno.EPIPE:

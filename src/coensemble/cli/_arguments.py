@@ -118,6 +118,8 @@ def label(
     candidate: Annotated[
         list[str] | None, Option(metavar="MODULE:NAME", help="Also try an estimator of your own.")
     ] = None,
+    recipe: Annotated[str, Option(help="Or thesis, for the published method.")] = "default",
+    networks: Annotated[bool, Option("--networks", help="Also try neural networks.")] = False,
     seed: Seed = 0,
     jobs: Jobs = -1,
     supervised_only: Annotated[
@@ -148,7 +150,7 @@ def label(
     from coensemble.cli._label import Outputs, run
     from coensemble.filling import Filling
 
-    search = (supervised_only, metric, trials, candidate, checkpoint)
+    search = (supervised_only, metric, trials, candidate, checkpoint, recipe, networks)
     run(
         Reading(table, sheet, decimal, day_first),
         Labeling(target, unlabeled, no_label or [], keep_case, task),

@@ -33,11 +33,18 @@ def make_model(reading: Reading, learning: Learning, *, numbers: bool) -> Any:
         if not equals:
             raise ValueError(f"--kind takes COLUMN=KIND, such as zip=category; got {setting!r}.")
         kinds[name] = kind.strip().lower()
-    if numbers and learning.metric != "accuracy":
-        raise ValueError("The target is read as numbers, and --metric is for classes.")
+    for_classes: dict[str, Any] = {
+        "metric": learning.metric,
+        "recipe": learning.recipe,
+        "networks": learning.networks,
+    }
+    if numbers and list(for_classes.values()) != ["accuracy", "default", False]:
+        raise ValueError(
+            "The target is read as numbers; --metric, --recipe and --networks are for classes."
+        )
     make: Any = coensemble.AutoCoEnsembleRegressor
     if not numbers:
-        make = partial(coensemble.AutoCoEnsembleClassifier, metric=learning.metric)
+        make = partial(coensemble.AutoCoEnsembleClassifier, **for_classes)
     return make(
         time_limit=learning.seconds,
         use_unlabeled=not learning.supervised_only,

@@ -35,3 +35,5 @@ class Learning:
     trials: int | None = None
     candidates: list[str] | None = None
     checkpoint: Path | None = None
+    recipe: str = "default"
+    networks: bool = False

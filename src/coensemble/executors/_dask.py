@@ -87,7 +87,7 @@ class DaskExecutor(Executor):
             if not self._running:
                 time.sleep(0.1)
                 continue
-            with suppress(TimeoutError, CancelledError):
+            with suppress(TimeoutError, CancelledError), self._client.as_current():
                 wait(list(self._running), timeout=0.2, return_when="FIRST_COMPLETED")
             for future, (position, expires) in list(self._running.items()):
                 if future.done() or time.monotonic() >= expires:

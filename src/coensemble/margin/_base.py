@@ -11,6 +11,7 @@ from scipy import optimize, sparse
 from coensemble._checks import check_not_negative, check_option, check_positive
 from coensemble._linalg import at_most, one_hot, squared_norms
 from coensemble._seeds import draw_seed, make_rng
+from coensemble._threads import one_thread
 from coensemble._typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.forms import Chain, Form, Linear
@@ -71,9 +72,11 @@ def descend(features: Matrix, loss: Loss, cost: float, start: Array) -> Array:
     sizes = np.r_[squared_norms(features.T), features.shape[0]] / features.shape[0]
     scale = (1 + 100 * cost * sizes[:, None]) ** -0.5
     options = {"maxiter": _MAX_ITERATIONS, "ftol": 1e-7}
-    best = optimize.minimize(
-        objective, (start / scale).ravel(), jac=True, method="L-BFGS-B", options=options
-    )
+    # NumPy and SciPy each have threads of their own, which would wait on each other at every step.
+    with one_thread():
+        best = optimize.minimize(
+            objective, (start / scale).ravel(), jac=True, method="L-BFGS-B", options=options
+        )
     return best.x.reshape(start.shape) * scale
 
 
@@ -126,7 +129,7 @@ class MarginClassifier(SemiSupervisedClassifier):
             len(data.classes),
         )
         solution = self._solve(rows, rng)
-        self._form = Chain([scale, to_form(solution[:-1], solution[-1])])
+        self.margins_ = Chain([scale, to_form(solution[:-1], solution[-1])])
 
     def _expand(self, nodes: Matrix, seed: int) -> tuple[Matrix, Callable[[Array, Array], Form]]:
         """Features of about unit length, and a way to turn their linear model into a form."""
@@ -149,4 +152,4 @@ class MarginClassifier(SemiSupervisedClassifier):
         return features @ axes, lambda w, b: to_form(axes @ w, b - center @ axes @ w)
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return margin_shares(self._form(X))
+        return margin_shares(self.margins_(X))

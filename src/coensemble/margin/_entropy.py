@@ -75,7 +75,7 @@ class EntropyRegularizedClassifier(MarginClassifier):
         return anneal(rows, lambda stage: partial(loss, rows, stage), self.C, rows.n_classes)
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return softmax(self._form(X))
+        return softmax(self.margins_(X))
 
 
 def loss(rows: Rows, stage: float, scores: Array) -> tuple[float, Array]:

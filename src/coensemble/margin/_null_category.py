@@ -88,7 +88,7 @@ class NullCategoryGPClassifier(MarginClassifier):
         )
 
     def _predict_proba(self, X: Matrix) -> Array:
-        f = self._form(X)
+        f = self.margins_(X)
         above, below = log_ndtr(f - self.gap / 2), log_ndtr(-f - self.gap / 2)
         return softmax(np.c_[below, above] if f.shape[1] == 1 else above - below)
 

@@ -94,7 +94,7 @@ class SafeSVC(MarginClassifier):
         check_positive(self, "n_starts", "n_separators", kind=Integral)
         check_not_negative(self, "risk")
         solved = [self._solve_task(rows, given, rng) for given in signs(rows.y, rows.n_classes).T]
-        solution, self._margins = (np.column_stack(each) for each in zip(*solved, strict=True))
+        solution, self._safe_margins = (np.column_stack(each) for each in zip(*solved, strict=True))
         return solution
 
     def _solve_task(
@@ -132,7 +132,7 @@ class SafeSVC(MarginClassifier):
 
     def _transduce(self, data: TrainingSet) -> Array:
         proba = super()._transduce(data)
-        proba[self._used] = margin_shares(self._margins[self._place])
+        proba[self._used] = margin_shares(self._safe_margins[self._place])
         return proba
 
 

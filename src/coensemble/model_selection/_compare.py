@@ -1,6 +1,7 @@
 """Comparing estimators on a user's own data."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,8 @@ def _is_semi_supervised(estimator: Any) -> bool:
 def _error(estimator: Any, X: Table, y: Array, fraction: float, seed: int, semi: bool) -> float:
     """The error on the labels that are hidden. `y` holds class numbers, and -1 for its own gaps."""
     known = np.flatnonzero(y >= 0)
-    is_hidden = pd.isna(hide_labels(known, fraction, random_state=seed))
+    per_class = int(fraction) if fraction >= 1 else None
+    is_hidden = pd.isna(hide_labels(y[known], fraction, per_class=per_class, random_state=seed))
     hidden, kept = known[is_hidden], known[~is_hidden]
     if len(kept) == 0 or len(hidden) == 0:
         raise ValueError(f"A fraction of {fraction} of {len(known)} labels keeps none or all.")
@@ -72,7 +74,7 @@ def compare(
     X, y : array-like
         The data. Rows that have no label in `y` stay unlabeled and are never scored.
     fractions : iterable of float, default=(0.1,)
-        Shares of the labels to keep.
+        Shares of the labels to keep; a whole number is the count to keep of each class.
     seeds : iterable of int, default=range(10)
         One split each, the same for every estimator. They share rows, so read the p-value as
         saying whether a difference holds on this table, and not on others.
@@ -102,14 +104,14 @@ def compare(
         estimators = {" ".join(repr(each).split()): each for each in estimators}
     check_option(baseline, "baseline", [None, *estimators])
     labels, fractions, seeds = read_labels(y), list(fractions), list(seeds)
-    if not all(0 < fraction < 1 for fraction in fractions):
-        raise ValueError(f"fractions must be between 0 and 1; got {fractions}.")
+    if not all(0 < f < 1 or (isinstance(f, Integral) and f >= 1) for f in fractions):
+        raise ValueError(f"fractions must be between 0 and 1, or whole numbers; got {fractions}.")
     codes = np.full(labels.n_rows, -1)
     codes[labels.rows] = labels.codes
     X = X if hasattr(X, "shape") else np.asarray(X)
     modes = [True] if baseline else [True, False]
     runs = [(name, f, semi) for name in estimators for f in fractions for semi in modes]
-    found = Parallel(n_jobs)(
+    found = Parallel(n_jobs, max_nbytes=None)(
         delayed(_error)(estimators[name], X, codes, fraction, seed, semi)
         for name, fraction, semi in runs
         for seed in seeds

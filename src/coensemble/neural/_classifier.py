@@ -24,6 +24,8 @@ from coensemble.neural._parts import perceptron
 
 # With fewer labels, those that are held out would be missed more than they would help.
 _ENOUGH_TO_HOLD_OUT = 5000
+# People label rare classes more than their share, so a class may shrink to this part of it.
+_SLACK = 0.4
 
 
 class Supervised(Objective):
@@ -32,6 +34,16 @@ class Supervised(Objective):
     def __init__(self, network: nn.Module, noise: Callable[[Tensor], Tensor]):
         super().__init__()
         self.network, self.noise = network, noise
+        #: The labeled class shares, and the weight of keeping to them.
+        self.shares, self.balance = nn.Buffer(torch.zeros(1)), 0.0
+
+    def drift(self, scores: Tensor) -> Tensor:
+        """How far any class's mean probability has sunk below a part of its labeled share.
+
+        Without it, the easiest way to be consistent is for one class to swallow another.
+        """
+        mean = scores.softmax(dim=1).mean(dim=0)
+        return self.balance * (_SLACK * self.shares / (mean + 1e-6) + 1e-6).log().relu().mean()
 
     @property
     def predictor(self) -> nn.Module:
@@ -67,6 +79,9 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
     unlabeled_weight : float
         The weight of the unsupervised loss, which rises over the first 40% of the steps. 0 gives
         the supervised network. Each method has its own default.
+    balance : float, default=1.0
+        The weight of a term that keeps each class above 40% of its share of the labels, for the
+        methods that compare predictions. It is not in their papers, and 0 leaves it out.
     standardize : bool, default=True
         Whether to turn the columns of a table into standard scores.
     n_steps : int, default=1000
@@ -99,6 +114,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
     module: Any = None
     dropout: float = 0.1
     unlabeled_weight: float = 1.0
+    balance: float = 1.0
     early_stopping: bool | str = "auto"
 
     @abstractmethod
@@ -126,7 +142,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
 
     def _fit(self, data: TrainingSet) -> None:
         schedule, rng = self._schedule(), make_rng(self.random_state)
-        check_not_negative(self, "unlabeled_weight", "dropout")
+        check_not_negative(self, "unlabeled_weight", "balance", "dropout")
         check_option(self.early_stopping, "early_stopping", ["auto", True, False])
         data, held, held_y = self._hold_out(data, rng)
         X = self._take_in(data.X[data.rows], self._shape)
@@ -135,6 +151,9 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
             objective = (
                 self._objective(rows, data) if self.unlabeled_weight else self._plain(rows, data)
             )
+            shares = np.bincount(data.y, data.weight(data.labeled))
+            objective.shares = nn.Buffer(torch.tensor(shares / shares.sum(), dtype=torch.float32))
+            objective.balance = self.balance / (self.unlabeled_weight or 1)
 
             def validate() -> float:
                 scores = torch.as_tensor(self._held_out_scores(objective, data, held))

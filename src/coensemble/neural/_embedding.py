@@ -60,7 +60,9 @@ class Embedding(Supervised):
             own, other = (each.softmax(dim=1) for each in scores)
         else:
             own, other = functional.normalize(layers[-2][len(batch.x) :]).chunk(2)
-        return loss, attraction(own, other, other.roll(1, dims=0), self.margin)
+        return loss, attraction(own, other, other.roll(1, dims=0), self.margin) + self.drift(
+            scores[0]
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -72,7 +74,7 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=1.0
+    unlabeled_weight : float, default=1.5
         The weight of that loss.
     layer : {"output", "hidden"}, default="output"
         Whether the points are the probabilities, or the last hidden layer at unit length.

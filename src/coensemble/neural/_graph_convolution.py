@@ -22,7 +22,7 @@ from coensemble.neural._parts import unperturbed
 
 def convolution(graph: Graph, loop: float) -> sparse.csr_array:
     """The weights with a `loop` on each node, divided by the roots of the degrees at both ends."""
-    weights = graph.weights + sparse.diags_array(np.full(len(graph.degrees), loop))
+    weights = graph.weights + sparse.diags_array(np.full(len(graph.degrees), float(loop)))
     scale = sparse.diags_array(weights.sum(axis=1) ** -0.5)
     return sparse.csr_array(scale @ weights @ scale, dtype=np.float32)
 
@@ -45,9 +45,10 @@ class GraphConvolution(Supervised):
         A: Matrix,
         n_labeled: int,
         device: torch.device,
+        penalty: float,
     ):
         super().__init__(network, noise)
-        self.graph, self.A, self.mixed = graph, A, A @ graph.nodes
+        self.graph, self.A, self.mixed, self.penalty = graph, A, A @ graph.nodes, penalty
         to_labeled = A[graph.node_of_row[:n_labeled]]
         needed = np.unique(to_labeled.indices)
         self.inputs = torch.as_tensor(self.mixed[needed], device=device)
@@ -56,7 +57,8 @@ class GraphConvolution(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         scores = self.to_labeled @ self.network(self.noise(self.inputs))
         loss = functional.cross_entropy(scores[batch.labeled], batch.y)
-        return loss, torch.zeros_like(loss)
+        size = next(self.network.parameters()).square().sum()
+        return loss + self.penalty * size, torch.zeros_like(loss)
 
     def node_scores(self) -> Array:
         with unperturbed(self.network):
@@ -86,8 +88,8 @@ class GraphConvolutionClassifier(OnGraph, NeuralClassifier):
         Steps, each over all labeled nodes and their neighbours.
     learning_rate : float, default=0.01
         The rate of AdamW.
-    weight_decay : float, default=1.0
-        Its decay of the weights.
+    penalty : float, default=0.01
+        The factor on the first layer's squared weights, which is added to the loss.
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
 
@@ -108,7 +110,7 @@ class GraphConvolutionClassifier(OnGraph, NeuralClassifier):
     dropout: float = 0.5
     n_steps: int = 200
     learning_rate: float = 0.01
-    weight_decay: float = 1.0
+    penalty: float = 0.01
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         if len(self._shape) > 1:
@@ -116,7 +118,9 @@ class GraphConvolutionClassifier(OnGraph, NeuralClassifier):
         graph = graph_of(rows, data, self.n_neighbors)
         A = convolution(graph, graph.weights.max() or 1.0)
         noise = nn.Identity() if self.noise is None else self.noise
-        return GraphConvolution(self._network(), noise, graph, A, len(data.y), self.device_)
+        return GraphConvolution(
+            self._network(), noise, graph, A, len(data.y), self.device_, self.penalty
+        )
 
     def _held_out_scores(self, objective: Any, data: TrainingSet, held: Array) -> Array:
         if not self.unlabeled_weight:

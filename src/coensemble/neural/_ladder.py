@@ -95,7 +95,7 @@ class LadderClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=10.0
+    unlabeled_weight : float, default=3.0
         The weight of that loss.
     variant : {"full", "gamma"}, default="full"
         Whether all layers are restored, or the top one.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 import torch
 from sklearn.utils import check_scalar
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
-from coensemble.neural._parts import disagreement, unperturbed
+from coensemble.neural._parts import disagreement
 
 
 class MeanTeacher(Supervised):
@@ -20,15 +21,19 @@ class MeanTeacher(Supervised):
         super().__init__(network, noise)
         self.teacher, self.decay = deepcopy(network).requires_grad_(False), decay
 
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.teacher.eval()
+        return self
+
     @property
     def predictor(self) -> nn.Module:
         return self.teacher
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        with unperturbed(self.teacher):
-            targets = self.teacher(batch.u).softmax(dim=1)
+        targets = self.teacher(batch.u).softmax(dim=1)
         loss, scores = self.noisy_pass(batch, batch.u)
-        return loss, disagreement(scores.softmax(dim=1), targets)
+        return loss, disagreement(scores.softmax(dim=1), targets) + self.drift(scores)
 
     @torch.no_grad()
     def after_step(self, step: int) -> None:
@@ -49,7 +54,7 @@ class MeanTeacherClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=3.0
+    unlabeled_weight : float, default=2.0
         The weight of that loss.
     decay : float, default=0.97
         What is left of the teacher's weights after each step.

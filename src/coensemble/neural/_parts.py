@@ -8,6 +8,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from coensemble.forms import Chain, Form, Linear, Rectify
+
 
 class Dropout(nn.Dropout):
     """Dropout with a uniform draw, which on a CPU is several times as fast as a Bernoulli one."""
@@ -24,6 +26,19 @@ def perceptron(sizes: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
     for n_in, n_out in pairwise(sizes):
         layers += [nn.Linear(n_in, n_out), nn.ReLU(), Dropout(dropout)]
     return nn.Sequential(*layers[:-2])
+
+
+def as_form(network: nn.Module) -> Form:
+    """A `perceptron` as plain arrays, which predict without torch."""
+    steps: list[Form] = []
+    for layer in network.children():
+        if isinstance(layer, nn.Linear):
+            steps.append(Linear(layer.weight.numpy(force=True).T, layer.bias.numpy(force=True)))
+        elif isinstance(layer, nn.ReLU):
+            steps.append(Rectify())
+        elif not isinstance(layer, nn.Dropout):
+            raise ValueError(f"A {type(layer).__name__} cannot be stored as plain layers.")
+    return Chain(steps)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from coensemble.neural._parts import disagreement
 class PiModel(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         loss, first, second = self.noisy_pass(batch, batch.u, batch.u)
-        return loss, disagreement(first.softmax(dim=1), second.softmax(dim=1))
+        return loss, disagreement(first.softmax(dim=1), second.softmax(dim=1)) + self.drift(first)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -25,7 +25,7 @@ class PiModelClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=3.0
+    unlabeled_weight : float, default=1.5
         The weight of that loss.
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.

@@ -29,7 +29,7 @@ class PseudoEnsemble(Supervised):
         for clean, noisy in zip(parent_layers[:-1], child_layers[:-1], strict=True):
             turn = 1 - functional.cosine_similarity(clean, noisy[len(batch.x) :])
             gap = gap + self.hidden_weight * turn.mean()
-        return loss, gap
+        return loss, gap + self.drift(child)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -24,7 +24,7 @@ class PseudoLabel(Supervised):
             confidence, guesses = self.network(batch.u).softmax(dim=1).max(dim=1)
         loss, scores = self.noisy_pass(batch, batch.u)
         losses = functional.cross_entropy(scores, guesses, reduction="none")
-        return loss, (losses * (confidence >= self.threshold)).mean()
+        return loss, (losses * (confidence >= self.threshold)).mean() + self.drift(scores)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -36,7 +36,7 @@ class TemporalEnsemble(Supervised):
         twins = (batch.rows[:, None] == batch.rows).to(proba.dtype)
         self.sums[batch.rows] = self.decay * sums + twins @ proba.detach() / twins.sum(1, True)
         self.seen[batch.rows] = self.decay * seen + 1
-        return loss, disagreement(proba, targets)
+        return loss, disagreement(proba, targets) + self.drift(scores)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -61,21 +61,20 @@ class SemiSupervisedVAE(Supervised):
         noise: Callable[[Tensor], Tensor],
         features: nn.Module,
         model: Variational,
-        shares: Tensor,
     ):
         super().__init__(nn.Sequential(features, network), noise)
-        self.features, self.model, self.log_shares = features, model, nn.Buffer(shares.log())
+        self.features, self.model = features, model
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         # Summing over the classes multiplies the work, so fewer rows take part.
-        u = batch.u[: max(8, 3 * len(batch.u) // len(self.log_shares))]
+        u = batch.u[: max(8, 3 * len(batch.u) // len(self.shares))]
         loss, scores = self.noisy_pass(batch, u)
         x, u, flags = self.features(batch.x), self.features(u), torch.eye(scores.shape[1]).to(u)
         known = self.model.surprise(x.flatten(1), flags[batch.y]).mean()
         shape = (len(u), len(flags), -1)
         each = self.model.surprise(u.flatten(1)[:, None].expand(shape), flags.expand(shape))
         log_proba = scores.log_softmax(dim=1)
-        unknown = (log_proba.exp() * (each + log_proba - self.log_shares)).sum(dim=1).mean()
+        unknown = (log_proba.exp() * (each + log_proba - self.shares.log())).sum(dim=1).mean()
         return loss, (known + unknown) / math.sqrt(x[0].numel())
 
 
@@ -126,5 +125,4 @@ class VAEClassifier(NeuralClassifier):
             train(first, without_labels(rows.X, rows.weight), self._schedule())
             features, width = Means(first), 4 * self.n_components
         model = Variational(width, n_hidden, self.n_components, len(data.classes))
-        shares = rows.y.bincount() / len(rows.y)
-        return SemiSupervisedVAE(self._network(width), self._noise, features, model, shares)
+        return SemiSupervisedVAE(self._network(width), self._noise, features, model)

@@ -1,0 +1,1 @@
+"""Learns the candidates that a search starts from. Run `python -m benchmarks.portfolio`."""
