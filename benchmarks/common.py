@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.datasets import fetch_openml
 
@@ -102,6 +103,13 @@ class Results:
             with self.path.open("a") as file:
                 file.write("\n" + json.dumps([key, values]))
         self.asked.append(key | self.known[json.dumps(key)])
+
+    def measure_all(self, function, keys):
+        """`measure` for each of the `keys`, with one process on each core."""
+        missing = [key for key in keys if json.dumps(key) not in self.known]
+        found = Parallel(-1, return_as="generator")(delayed(function)(**key) for key in missing)
+        for key in keys:
+            self.measure(lambda **_: next(found), **key)
 
     def frame(self):
         return pd.DataFrame(self.asked)

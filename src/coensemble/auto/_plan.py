@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from scipy import sparse
 
 from coensemble.auto._candidate import Candidate
+from coensemble.auto._cost import estimate_seconds
 from coensemble.auto._portfolio import portfolio_for
 from coensemble.auto._problem import Problem
+from coensemble.auto._selection import MIN_MEMBERS
 from coensemble.auto._space import LEARNERS
 
 # Above these sizes a learner costs more than the rest of the search together.
 _MAX_GRAPH_ROWS = 25_000
 _MAX_SVM_CLASSES = 30
+_PROPOSALS = 8
+# Estimated seconds on one core. On two, this leaves room within the default time limit.
+_BUDGET_SECONDS = 45.0
 
 
 @dataclass(frozen=True)
@@ -68,20 +73,39 @@ def make_plan(
         second, students = portfolio.second, portfolio.students
     elif built_in:
         first = portfolio.unscored
+    stages = [[c for c in stage if suits(c)] for stage in (first, second, students)]
+    n_proposals = n_trials or 0
+    if n_trials is None and built_in and problem.folds:
+        n_proposals = _PROPOSALS if len(problem.y) <= 3_000 else _PROPOSALS // 2
+        # Without unlabeled rows, their candidates' share of the budget goes to more proposals.
+        skipped = len(first) + len(second) + len(students) - sum(map(len, stages))
+        n_proposals += skipped * n_proposals // _PROPOSALS * (not has_unlabeled)
+        stages, n_proposals = _afford(problem, stages, n_proposals)
+    first, second, students = stages
+    own = [candidate for candidate in own if suits(candidate)]
     # A few built-in candidates go first, so that there is a model even if the user's own hang.
     first = [*first[:4], *(c for c in own if not c.taught), *first[4:]]
-    stages = [first, second, [*students, *(c for c in own if c.taught)]]
-    first, second, students = ([c for c in stage if suits(c)] for stage in stages)
-    if not (built_in and problem.folds):
-        return Plan(first, second, 0, [], students, thesis)
-    if n_trials is None:
-        n_trials = 12 if len(problem.y) <= 3_000 else 4
-        # Without unlabeled rows, their candidates' share of the budget goes to more proposals.
-        skipped = sum(map(len, stages)) - len(first) - len(second) - len(students)
-        n_trials += skipped * n_trials // 12 * (not has_unlabeled)
+    students = [*students, *(c for c in own if c.taught)]
     learners = [
-        n
-        for n, each in LEARNERS.items()
-        if each.settings and target in each.predicts and suits(Candidate(n))
+        name
+        for name, each in LEARNERS.items()
+        if each.settings and target in each.predicts and suits(Candidate(name))
     ]
-    return Plan(first, second, n_trials, learners, students, thesis)
+    n_proposals *= bool(built_in and problem.folds)
+    return Plan(first, second, n_proposals, learners, students, thesis)
+
+
+def _afford(
+    problem: Problem, stages: list[list[Candidate]], n_proposals: int
+) -> tuple[list[list[Candidate]], int]:
+    """As much as the budget allows. Candidates are in order of merit, which is set against cost."""
+    ranks = {c: (rank + 5) for rank, c in enumerate([*stages[0], *stages[1]])}
+    ranks |= {c: 5 * (rank + 4) for rank, c in enumerate(stages[2])}
+    seconds = {c: estimate_seconds(c, problem) + 0.05 for c in ranks}
+    left, kept = _BUDGET_SECONDS, set()
+    for candidate in sorted(ranks, key=lambda c: ranks[c] * seconds[c] ** 0.5):
+        if seconds[candidate] <= min(left, _BUDGET_SECONDS / 4) or len(kept) < MIN_MEMBERS:
+            kept.add(candidate)
+            left -= seconds[candidate]
+    affordable = int(max(left, 0) / (sum(seconds.values()) / len(seconds)))
+    return [[c for c in stage if c in kept] for stage in stages], min(n_proposals, affordable)

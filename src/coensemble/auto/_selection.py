@@ -1,6 +1,7 @@
 """Choosing the members of an ensemble and their weights from out-of-fold outputs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from coensemble.auto._problem import Problem
 from coensemble.auto._trial import Trial
 
 MIN_MEMBERS = 3
-MAX_MEMBERS = 14
+MAX_MEMBERS = 16
 _STEPS = 32
 # The pull towards equal weights, in standard errors of the loss: it fades as labels grow.
-_RIDGE = 35.0
+_RIDGE = 70.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,28 +29,31 @@ class Selection:
     outputs: Array
 
 
-def greedy(products: Array, n_rows: int, allowed: Array, truth: Array | None = None) -> Array:
-    """Caruana's forward selection with replacement.
+def greedy(products: Array, n_rows: Any, allowed: Array, truth: Array | None = None) -> Array:
+    """Caruana's forward selection with replacement, for any number of problems at once.
 
     `products` holds the mean inner products of the trials' errors, so that an ensemble's Brier
     score is a quadratic form and a step costs nothing per row. With `truth`, the probability
-    that each trial gives each row's true class, the log loss is minimised instead.
+    that each trial gives each row's true class, the log loss of one problem is minimised instead.
     """
-    own = np.diag(products)
-    ridge = _RIDGE * np.sqrt(own[allowed].min() + 0.01) / max(n_rows, 1)
-    counts = np.zeros(len(own))
-    while counts.sum() < _STEPS or np.count_nonzero(counts) < min(MIN_MEMBERS, allowed.sum()):
-        size = counts.sum() + 1
-        if truth is None:
-            loss = (2 * counts @ products + own) / size**2
-        else:
-            loss = -np.log((counts @ truth + truth) / size + 1e-4).mean(axis=1)
-        loss = loss + ridge * 2 * counts / size**2
-        is_open = allowed & (counts == 0) if size > _STEPS else allowed
-        if np.count_nonzero(counts) == MAX_MEMBERS:
-            is_open = counts > 0
-        counts[np.where(is_open, loss, np.inf).argmin()] += 1
-    return counts / counts.sum()
+    own = np.where(allowed, np.diagonal(products, axis1=-2, axis2=-1), np.inf)
+    ridge = _RIDGE * np.sqrt(own.min(axis=-1) + 0.01) / np.maximum(n_rows, 1)
+    counts, overlap = np.zeros(own.shape), np.zeros(own.shape)
+    n_needed = np.minimum(MIN_MEMBERS, np.isfinite(own).sum(axis=-1, keepdims=True))
+    for size in range(1, _STEPS + MIN_MEMBERS):
+        loss = own + 2 * overlap
+        if truth is not None:
+            loss = -np.log((counts @ truth + truth) / size + 1e-4).mean(axis=1) * size**2
+        n_members = np.count_nonzero(counts, axis=-1, keepdims=True)
+        is_open = counts == 0 if size > _STEPS else (counts > 0) | (n_members < MAX_MEMBERS)
+        best = np.where(is_open & allowed, loss + 2 * ridge[..., None] * counts, np.inf).argmin(
+            axis=-1
+        )
+        counts += (np.arange(own.shape[-1]) == best[..., None]) & (
+            (size <= _STEPS) | (n_members < n_needed)
+        )
+        overlap += np.take_along_axis(products, best[..., None, None], axis=-2)[..., 0, :]
+    return counts / counts.sum(axis=-1, keepdims=True)
 
 
 def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: bool) -> Selection:

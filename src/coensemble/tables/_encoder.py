@@ -60,7 +60,8 @@ class Quantities(Plain):
 
     def encode(self, cells: pd.Series, column: Column) -> Array:
         raw = _measure(cells, column)
-        scaled = np.nan_to_num(self.scale(raw[:, self.kept])).clip(-1e15, 1e15)
+        scaled = self.scale(raw[:, self.kept]).clip(-1e15, 1e15)
+        scaled[np.isnan(scaled)] = 0
         return np.c_[scaled, np.isnan(raw[:, 0])] if self.flags_gaps else scaled
 
     @property
@@ -133,24 +134,25 @@ class Encoder(Form):
         """For each dense feature, the position of its column."""
         return np.repeat(np.arange(len(self.codes)), [code.width for code in self.codes])
 
-    def match(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def match(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
         """The used columns of `frame`, found by name."""
-        wanted, present = [column.name for column in self.columns], set(frame.columns)
-        spare = list(present - set(wanted))
+        wanted, present = [column.name for column in self.columns], set(frame.columns.tolist())
+        spare = list(present.difference(wanted))
         found = [name if name in present else find_name(name, spare) for name in wanted]
         if None in found:
             missing = [name for name, match in zip(wanted, found, strict=True) if match is None]
             raise ValueError(f"The model needs columns that the table lacks: {listing(missing)}.")
-        return frame[found].set_axis(wanted, axis=1)
+        return {name: frame[match] for name, match in zip(wanted, found, strict=True)}
 
     def for_file(self, frame: pd.DataFrame, conventions: Conventions) -> "Encoder":
         """This encoder for a file that may write numbers and dates in another way."""
-        columns = settle_spelling(self.match(frame), self.columns, conventions, must_know=False)
+        frame = pd.DataFrame(self.match(frame))
+        columns = settle_spelling(frame, self.columns, conventions, must_know=False)
         return replace(self, columns=columns)
 
     def __call__(self, X: Any) -> Matrix:
         frame = self.match(X)
-        features = np.empty((len(frame), sum(c.width for c in self.codes)), np.float32, order="F")
+        features = np.empty((len(X), sum(c.width for c in self.codes)), np.float32, order="F")
         start = 0
         for column, code in zip(self.columns, self.codes, strict=True):
             features[:, start : start + code.width] = code.encode(frame[column.name], column)

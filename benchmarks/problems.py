@@ -1,0 +1,69 @@
+"""The search's own parts, for experiments that look inside it."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+
+from benchmarks.common import load_table
+from benchmarks.scale import curved
+from coensemble import AutoCoEnsembleClassifier
+from coensemble.auto._plan import make_plan
+from coensemble.auto._prepare import Layout, prepare
+from coensemble.auto._search import Clock, Search
+from coensemble.auto._selection import select
+from coensemble.executors import InlineExecutor
+from coensemble.model_selection import hide_labels
+from coensemble.tables import Conventions
+
+MAX_ROWS = 2500
+GENERATED = {
+    "curved": lambda: curved(2000),
+    "curved, wide": lambda: curved(1500, 100, n_classes=2),
+    "clusters in noise": lambda: make_classification(2000, 60, n_informative=6, random_state=0),
+    "rare classes": lambda: make_classification(
+        2000, 15, n_informative=8, n_classes=4, weights=[0.7, 0.2, 0.05], random_state=0
+    ),
+}
+
+
+def make_problem(args, table, labels, seed):
+    """A problem, and the class of each of its unlabeled rows; -1 if no label has it.
+
+    `labels` is the share of rows that keep theirs, or the number per class.
+    """
+    X, truth = GENERATED[table]() if table in GENERATED else load_table(args, table)
+    rows = np.random.default_rng(seed).permutation(len(truth))[:MAX_ROWS]
+    X, truth = pd.DataFrame(X).iloc[rows], truth[rows]
+    y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
+    data, _ = AutoCoEnsembleClassifier()._read(X, y, None)
+    layout = Layout({}, Conventions(), None, None, None)
+    prepared = prepare(data, layout, use_unlabeled=True, keep_table=False, balanced=False, seed=0)
+    return prepared.problem, pd.Index(data.classes).get_indexer(truth[prepared.rows[len(data.y) :]])
+
+
+def search(problem, *, supervised=False, extra=()):
+    """The outcome of the default search in this process, with some `extra` candidates."""
+    plan = make_plan(problem, [], built_in=True, n_trials=None, thesis=supervised)
+    plan = replace(plan, votes=False, second=[*plan.second, *extra])
+    return make_search(problem, plan).run()
+
+
+def make_search(problem, plan):
+    options = {"n_threads": 1, "log_loss": False, "progress": lambda *_: None}
+    clock = Clock(time.monotonic(), np.inf)
+    return Search(problem, plan, InlineExecutor(problem), clock, **options)
+
+
+def weights_among(problem, trials, is_allowed):
+    allowed = np.array([is_allowed(trial) for trial in trials])
+    return select(trials, problem, allowed, log_loss=False).weights[-1]
+
+
+def error_of(problem, truth, trials, weights):
+    """The error of a weighted mean on the unlabeled rows."""
+    rows = np.arange(len(problem.y), problem.n_rows)
+    proba = sum(weights[j] * trials[j].predict(problem, -1, rows) for j in np.flatnonzero(weights))
+    return float(np.mean(proba.argmax(axis=1) != truth))
