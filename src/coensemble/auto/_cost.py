@@ -9,7 +9,9 @@ import numpy as np
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._fitting import MAX_PSEUDO_ROWS
 from coensemble.auto._problem import N_PARTS, Problem
+from coensemble.auto._selection import MAX_MEMBERS
 from coensemble.auto._space import DISTANCES, LEARNERS
+from coensemble.auto._trial import LESSON_ROWS
 from coensemble.learners import MAX_EXACT_ROWS
 
 _FLOP = 2.5e-11
@@ -29,7 +31,12 @@ def _one_fit(candidate: Candidate, problem: Problem, n_rows: float, width: float
             return _kernel(n_rows, width, n_outputs)
         case "forest" | "co_forest":
             drawn = width ** settings.get("features", 0.5)
-            per_tree = n_rows * np.log2(n_rows) * (drawn + 2) * (1 if problem.values is None else 4)
+            per_tree = (
+                n_rows
+                * np.log2(n_rows)
+                * (drawn + 2)
+                * (1 + n_outputs / 100 if n_outputs > 1 else 4)
+            )
             return 1.2 * _CELL * settings.get("trees", 100) * per_tree
         case "boosting":
             rounds = settings.get("rounds") or min(100, max(15, 400 // n_outputs))
@@ -64,4 +71,13 @@ def estimate_seconds(candidate: Candidate, problem: Problem) -> float:
     elif candidate.distance:
         each += n_rows * width * 5 * _CELL
     graph = problem.n_rows**2 * (width + 15) * _FLOP * 0.7 * (candidate.needs == "graph")
-    return n_fits * each + graph * (n_fits if candidate.distance else 1)
+    n_seen = problem.n_rows if candidate.uses_unlabeled else len(problem.y)
+    # Views are shared, so each candidate pays for a part of one.
+    view = n_seen * full_width * (6 + 9 * (width < full_width)) * _CELL
+    return view + n_fits * each + graph * (n_fits if candidate.distance else 1)
+
+
+def teaching_seconds(problem: Problem) -> float:
+    """The time that the teachers of all folds take to prepare the rows that they label."""
+    n_cells = min(problem.n_rows - len(problem.y), LESSON_ROWS) * len(problem.sources)
+    return 2 * _CELL * n_cells * MAX_MEMBERS * (len(problem.folds) + 1)

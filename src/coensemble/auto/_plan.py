@@ -1,11 +1,12 @@
 """What a search will try. The plan follows from the size of the data, never from the clock."""
 
+import math
 from dataclasses import dataclass
 
 from scipy import sparse
 
 from coensemble.auto._candidate import Candidate
-from coensemble.auto._cost import estimate_seconds
+from coensemble.auto._cost import estimate_seconds, teaching_seconds
 from coensemble.auto._portfolio import portfolio_for
 from coensemble.auto._problem import Problem
 from coensemble.auto._selection import MIN_MEMBERS
@@ -16,7 +17,7 @@ _MAX_GRAPH_ROWS = 25_000
 _MAX_SVM_CLASSES = 30
 _PROPOSALS = 8
 # Estimated seconds on one core. On two, this leaves room within the default time limit.
-_BUDGET_SECONDS = 45.0
+_BUDGET_SECONDS = 55.0
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Plan:
     students: list[Candidate]
     #: Whether the last step is the thesis's, in place of the students.
     votes: bool = False
+    #: A proposal that is estimated to take longer is passed over.
+    proposal_seconds: float = math.inf
 
     def __len__(self) -> int:
         n_last = len(self.students) + 2 * self.votes
@@ -92,7 +95,8 @@ def make_plan(
         if each.settings and target in each.predicts and suits(Candidate(name))
     ]
     n_proposals *= bool(built_in and problem.folds)
-    return Plan(first, second, n_proposals, learners, students, thesis)
+    longest = _BUDGET_SECONDS / 15 if n_trials is None else math.inf
+    return Plan(first, second, n_proposals, learners, students, thesis, longest)
 
 
 def _afford(
@@ -102,7 +106,7 @@ def _afford(
     ranks = {c: (rank + 5) for rank, c in enumerate([*stages[0], *stages[1]])}
     ranks |= {c: 5 * (rank + 4) for rank, c in enumerate(stages[2])}
     seconds = {c: estimate_seconds(c, problem) + 0.05 for c in ranks}
-    left, kept = _BUDGET_SECONDS, set()
+    left, kept = _BUDGET_SECONDS - teaching_seconds(problem), set()
     for candidate in sorted(ranks, key=lambda c: ranks[c] * seconds[c] ** 0.5):
         if seconds[candidate] <= min(left, _BUDGET_SECONDS / 4) or len(kept) < MIN_MEMBERS:
             kept.add(candidate)

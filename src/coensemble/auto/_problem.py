@@ -17,6 +17,7 @@ from coensemble.forms import Chain, Form, Softmax
 #: For cross-fitting, the unlabeled rows fall into this many parts.
 N_PARTS = 3
 _MEMO_ENTRIES = 40
+_MEMO_BYTES = 400_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +109,11 @@ class Problem:
         # Each step is atomic, since the threads of a Dask worker share one problem.
         result = self._memo.pop(key, None)
         self._memo[key] = result = compute() if result is None else result
-        for oldest in list(self._memo)[:-_MEMO_ENTRIES]:
-            self._memo.pop(oldest, None)
+        n_bytes = 0
+        for age, (older, value) in enumerate(reversed(list(self._memo.items()))):
+            n_bytes += getattr(getattr(value, "X", None), "nbytes", 0)
+            if age >= _MEMO_ENTRIES or (age > 1 and n_bytes > _MEMO_BYTES):
+                self._memo.pop(older, None)
         return result
 
     def view(self, scaling: str, reduce: int | None, whiten: float, all_rows: bool) -> View:

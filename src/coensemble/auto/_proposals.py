@@ -1,7 +1,7 @@
 """Bayesian optimisation over learners and preprocessing together, with Optuna."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -93,7 +93,7 @@ class Proposer:
                 )
             )
 
-    def propose(self, n: int) -> list[Candidate]:
+    def propose(self, n: int, is_affordable: Callable[[Candidate], bool]) -> list[Candidate]:
         """`n` candidates. Until their results are in, the sampler would repeat itself."""
         batch: list[Candidate] = []
         with _quietly():
@@ -109,5 +109,7 @@ class Proposer:
                     values = {name: _suggest(trial, f"{learner}.{name}", c) for name, c in space}
                     if values.get("reduce") is None:
                         values.pop("whiten", None)
-                    batch.append(Candidate(learner, **values))
+                    candidate = Candidate(learner, **values)
+                    if is_affordable(candidate) or attempt > 20 * n:
+                        batch.append(candidate)
         return batch

@@ -10,6 +10,7 @@ import numpy as np
 
 from coensemble._typing import Array
 from coensemble.auto._candidate import Candidate
+from coensemble.auto._cost import estimate_seconds
 from coensemble.auto._fitting import Lesson
 from coensemble.auto._plan import Plan
 from coensemble.auto._portfolio import portfolio_for
@@ -157,13 +158,16 @@ class Search:
         return trials
 
     def _optimize(self, deadline: float) -> None:
+        def is_affordable(candidate: Candidate) -> bool:
+            return estimate_seconds(candidate, self.problem) <= self.plan.proposal_seconds
+
         proposer = Proposer(self.plan.learners, self.problem.seed)
         proposer.report(self.trials)
         for n_done in range(0, self.plan.n_proposals, _BATCH):
             if time.monotonic() >= deadline:
                 self.cut_short = True
                 return
-            batch = proposer.propose(min(_BATCH, self.plan.n_proposals - n_done))
+            batch = proposer.propose(min(_BATCH, self.plan.n_proposals - n_done), is_affordable)
             proposer.report(self._try(batch, "Tuning", deadline))
 
     def _rescue(self) -> None:

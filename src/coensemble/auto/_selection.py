@@ -88,7 +88,7 @@ def blend(supervised: Selection, everything: Selection, problem: Problem) -> Sel
         gains *= problem.emphasis[problem.scored]
         evidence = gains.mean() * np.sqrt(len(gains)) / (gains.std() + 1e-12)
         # Unlabeled rows mostly help with several classes and seldom with two or with numbers.
-        expected = 0.85 if problem.n_outputs > 2 else 0.5
+        expected = {1: 0.2, 2: 0.5}.get(problem.n_outputs, 0.85)
         share = float(np.clip(np.round(4 * (expected + 0.35 * evidence)) / 4, 0, 1))
     weights = share * everything.weights + (1 - share) * supervised.weights
     return Selection(weights, share * everything.outputs + (1 - share) * supervised.outputs)

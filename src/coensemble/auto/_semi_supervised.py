@@ -8,11 +8,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from coensemble import graph
-from coensemble._linalg import softmax
 from coensemble._typing import Array
 from coensemble.forest import CoForestClassifier
 from coensemble.forms import Chain, Form, Linear, Log
-from coensemble.learners import Labeled, kernel_ridge, output_layer
+from coensemble.learners import Labeled, output_layer
 from coensemble.manifold import SmoothBasis
 from coensemble.margin import TransductiveSVC
 from coensemble.wrapper import SelfTrainingClassifier
@@ -65,17 +64,6 @@ def harmonic(data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0) -> t
         given = (mass / np.where(weight > 0, weight, 1)).astype(np.float32)
         return _on_nodes(built, graph.clamp(built, given, weight[:, 0] > 0, tol=1e-3), [])
     return _on_nodes(built, graph.harmonic(built, mass, alpha=0.999, tol=1e-4), [Log(1e-3)])
-
-
-def guided(
-    data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0, pull: float = 0.1
-) -> tuple[Form, Array]:
-    """Label propagation in which every node is also pulled towards a kernel model's guess."""
-    built, mass = pool.graph_and_mass(data, k, decay)
-    model = kernel_ridge(data.sample(800), kernel="laplace", width=2.0, ridge=0.01)
-    guesses = softmax(10 * model(built.nodes)).astype(np.float32)
-    shares = graph.harmonic(built, 20 * mass + pull * guesses, alpha=0.999, tol=1e-3, hold=1)
-    return _on_nodes(built, shares, [Log(1e-3)])
 
 
 def poisson(

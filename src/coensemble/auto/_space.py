@@ -61,7 +61,6 @@ LEARNERS = {
         semi.spreading, _GRAPH | _ALPHA | {"balance": [True, False]}, "graph", max_features=100
     ),
     "harmonic": _EITHER(semi.harmonic, _GRAPH, "graph", max_features=100),
-    "guided": Learner(semi.guided, _GRAPH | {"pull": (0.01, 1.0)}, "graph", max_features=100),
     "poisson": Learner(semi.poisson, _GRAPH | _ALPHA, "graph", max_features=100),
     "laplacian_ridge": _EITHER(
         semi.laplacian_ridge,

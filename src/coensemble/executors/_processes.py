@@ -31,6 +31,8 @@ from coensemble.executors._base import (
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# Where psutil is installed, loky takes a worker's data and caches for a leak, and replaces it.
+_NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 # Starting a worker takes over a second, so one that is done waits this long for another fit.
 _IDLE_SECONDS = 30
 
@@ -72,7 +74,7 @@ class _Worker:
             timeout=_IDLE_SECONDS,
             initializer=_start_worker,
             initargs=(self.parent,),
-            env=_ONE_THREAD,
+            env=_ONE_THREAD | _NO_RECYCLING,
         )
 
     def kill(self) -> None:

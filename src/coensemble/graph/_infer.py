@@ -25,13 +25,13 @@ def spread(graph: Graph, mass: Array, *, alpha: float, balance: bool, tol: float
     return as_shares(scores / scores.sum(axis=0) if balance else scores)
 
 
-def harmonic(graph: Graph, mass: Array, *, alpha: float, tol: float, hold: float = 20) -> Array:
+def harmonic(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
     """The class at which a random walk stops, if it survives each step with chance `alpha`.
 
-    A labeled node absorbs the walk with odds of `hold` to 1, not always, so that its neighbours
+    A labeled node absorbs the walk with odds of 20 to 1, not always, so that its neighbours
     can soften a wrong label.
     """
-    leaving = graph.degrees * (1 / alpha + hold * mass.sum(axis=1))
+    leaving = graph.degrees * (1 / alpha + 20 * mass.sum(axis=1))
     sources = (mass * graph.degrees[:, None]).astype(mass.dtype)
     return as_shares(solve(sparse.diags_array(leaving) - graph.weights, sources, tol=tol))
 

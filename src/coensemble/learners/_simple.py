@@ -1,6 +1,7 @@
 """Linear models, networks and nearest neighbours, for classes and for numbers."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
@@ -19,8 +20,12 @@ def output_layer(weights: Array, bias: Array) -> Linear:
 def logistic(data: Labeled, *, cost: float = 1.0) -> Form:
     """Multinomial logistic regression."""
     model = LogisticRegression(C=cost, max_iter=150, tol=min(1e-3, 1e-3 / cost))
-    model.fit(data.X, data.y, sample_weight=data.weight)
-    return output_layer(model.coef_.T, model.intercept_)
+    # Most words of a large vocabulary are in no labeled row, and would only slow the solver.
+    used = np.unique(np.r_[0, data.X.indices]) if sparse.issparse(data.X) else slice(None)
+    model.fit(data.X[:, used], data.y, sample_weight=data.weight)
+    weights = np.zeros((data.X.shape[1], len(model.coef_)))
+    weights[used] = model.coef_.T
+    return output_layer(weights, model.intercept_)
 
 
 def ridge(data: Labeled, *, cost: float = 1.0) -> Form:
