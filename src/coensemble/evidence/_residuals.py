@@ -12,7 +12,7 @@ from coensemble.forms import Quantiles
 _ROWS_PER_RANGE = 40
 # A few large errors make most of a mean square, and a small sample tends to lack them. This
 # factor on the variance was measured on real tables.
-_HEAVY_TAILS = 2.0
+_HEAVY_TAILS = 3.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from coensemble._linalg import inverse
 from coensemble._typing import Array
 from coensemble.forms import Scale
 
@@ -12,4 +11,5 @@ def standard(X: Array) -> Scale:
     low, high = X.min(axis=0), X.max(axis=0)
     is_flag = ((low == X) | (high == X)).all(axis=0)
     sizes = np.where(is_flag, (high - low) / 1.5, X.std(axis=0))
-    return Scale(X.mean(axis=0), inverse(sizes), limit=3.0)
+    varies = sizes > 1e-14 * np.maximum(-low, high)
+    return Scale(X.mean(axis=0), 1 / np.where(varies, sizes, np.inf), limit=3.0)
