@@ -75,7 +75,8 @@ def main():
         for name, cls in coensemble.all_estimators()
         if cls.__module__.split(".")[1] in args.families and is_classifier(cls())
     ]
-    tables = table_names(args) + (SSLBOOK if "sslbook" in args.suites else [])
+    # The text table has 12,000 columns, and would take a network longer than all others together.
+    tables = table_names(args) + [t for t in SSLBOOK if "sslbook" in args.suites and t != "text"]
     for labels in (each if each < 1 else int(each) for each in args.labels):
         results, rows = Results(args.results / "methods.jsonl"), {}
         for method in methods:

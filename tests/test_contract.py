@@ -213,11 +213,9 @@ def test_a_fit_leaves_no_trace(learner, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("n_jobs", [2, -1])
-def test_one_seed_gives_one_result(learner, n_jobs):
+def test_one_seed_gives_one_result(learner):
     X, y, _ = blobs(spread=4)
-    other = clone(learner)
-    if "n_jobs" in learner.get_params():
-        other.set_params(n_jobs=n_jobs)
     result = "label_distributions_" if is_classifier(learner) else "transduction_"
-    assert_array_equal(getattr(learner.fit(X, y), result), getattr(other.fit(X, y), result))
+    first = getattr(learner.fit(X, y), result)
+    for change in [{"n_jobs": 2}, {"n_jobs": -1}] if "n_jobs" in learner.get_params() else [{}]:
+        assert_array_equal(getattr(clone(learner).set_params(**change).fit(X, y), result), first)

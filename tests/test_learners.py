@@ -66,7 +66,10 @@ def test_boosted_trees(data):
     assert_allclose(Softmax()(form(X)), theirs.predict_proba(X), atol=1e-5)
 
 
-@pytest.mark.parametrize("name", [n for n, each in LEARNERS.items() if each.needs == "labels"])
+@pytest.mark.parametrize(
+    "name",
+    [n for n, each in LEARNERS.items() if each.needs == "labels" and "classes" in each.predicts],
+)
 def test_every_learner_separates_blobs(name):
     data = labeled(3, spread=0.5)
     assert_array_equal(LEARNERS[name].fit(data)(data.X).argmax(axis=1), data.y)

@@ -162,6 +162,8 @@ def read_edges(graph: Any, n_rows: int) -> sparse.csr_array:
     """
     if isinstance(graph, Graph):
         graph = graph.weights[graph.node_of_row][:, graph.node_of_row]
+    if isinstance(graph, list):
+        graph = [(*edge, 1) if len(edge) == 2 else edge for edge in graph]
     if not sparse.issparse(graph):
         table = check_array(graph, dtype=np.float64, input_name="graph")
         ends = table[:, :2].astype(np.int64)
