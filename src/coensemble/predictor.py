@@ -14,7 +14,7 @@ from coensemble.forms import Form, Plain, Scale, hedge
 from coensemble.tables import Encoder, as_frame
 
 _CHUNK_ROWS = 5_000
-_FEW_ROWS = 200
+_FEW_ROWS = 500
 
 
 def sharpen(proba: Array, sharpness: float) -> Array:
@@ -118,7 +118,8 @@ class Ensemble(Plain):
 def in_chunks(function: Callable[[Table], Array], X: Table, n_threads: int) -> Array:
     if X.shape[0] <= _FEW_ROWS:
         return function(X)
-    size = min(_CHUNK_ROWS, -(-X.shape[0] // n_threads))
+    # The chunks do not depend on the threads, or the rounding would.
+    size = int(np.clip(-(-X.shape[0] // 4), _FEW_ROWS, _CHUNK_ROWS))
     chunks = (take_slice(X, slice(start, start + size)) for start in range(0, X.shape[0], size))
     with one_thread(), ThreadPoolExecutor(n_threads) as threads:
         return np.concatenate(list(threads.map(function, chunks)))
