@@ -2,9 +2,11 @@
 
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib import pyplot
 
 from benchmarks.common import Results, compare, load_table, make_parser, show, table_names
 from coensemble import AutoCoEnsembleClassifier
@@ -120,9 +122,22 @@ def honesty_table(runs):
     return pd.Series(figures).round(4)
 
 
+def plot(errors, path):
+    errors = 100 * errors.iloc[np.argsort(errors[False] / errors[True])[::-1]]
+    figure, ax = pyplot.subplots(figsize=(7, 7), layout="constrained")
+    ax.hlines(errors.index, errors[True], errors[False], color="#aab2bd")
+    ax.plot(errors[True], errors.index, "o", color="#8d99a8", label="Labeled rows only")
+    ax.plot(errors[False], errors.index, "o", color="#0072b2", label="With the unlabeled rows")
+    ax.set(xscale="log", xlabel="Error at 10% labels, %", ymargin=0.02)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.legend(loc="lower left")
+    figure.savefig(path, dpi=90)
+
+
 def main():
     parser = make_parser(__doc__)
     parser.add_argument("--settings", nargs="+", default=["10%", "few", "new"])
+    parser.add_argument("--plot", type=Path, help="where to draw the errors by table")
     args = parser.parse_args()
     results, names = Results(args.results / "main_job.jsonl"), table_names(args)
     is_binary = {name: len(set(load_table(args, name)[1])) == 2 for name in names}
@@ -136,6 +151,8 @@ def main():
     main_runs = runs[runs.setting == "10%"]
     by_table = main_runs.pivot_table(["error", "seconds"], "table", "supervised")
     show("Error and seconds at 10% labels, by whether the run is supervised", by_table.round(4))
+    if args.plot:
+        plot(by_table.error, args.plot)
     for binary, suite in runs.groupby(runs.table.map(is_binary)):
         show(f"{'Binary' if binary else 'Multiclass'} tables, against", comparisons(args, suite))
     show("Seconds per table", by_table.seconds.describe().round(1))

@@ -114,5 +114,8 @@ class Neighbors(Form):
         index, squared = self._index.search(snap(X), self.k)
         weights = local_weights(squared, self.decay)
         weights /= weights.sum(axis=1, keepdims=True)
+        # For a few rows, building the sparse matrix would take longer than the product.
+        if index.size < 200:
+            return (weights[:, None] @ self.values[index])[:, 0]
         starts, shape = np.arange(0, index.size + 1, index.shape[1]), (len(index), len(self.values))
         return sparse.csr_array((weights.ravel(), index.ravel(), starts), shape) @ self.values
