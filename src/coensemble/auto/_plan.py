@@ -106,7 +106,7 @@ def _afford(
     ranks = {c: (rank + 5) for rank, c in enumerate([*stages[0], *stages[1]])}
     ranks |= {c: 5 * (rank + 4) for rank, c in enumerate(stages[2])}
     seconds = {c: estimate_seconds(c, problem) + 0.05 for c in ranks}
-    left, kept = _BUDGET_SECONDS - teaching_seconds(problem), set()
+    left, kept = _BUDGET_SECONDS - teaching_seconds(problem), set[Candidate]()
     for candidate in sorted(ranks, key=lambda c: ranks[c] * seconds[c] ** 0.5):
         if seconds[candidate] <= min(left, _BUDGET_SECONDS / 4) or len(kept) < MIN_MEMBERS:
             kept.add(candidate)
