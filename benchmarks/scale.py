@@ -74,7 +74,7 @@ def label(folder, n_rows, suffix, *options):
 def rows(args):
     with tempfile.TemporaryDirectory() as scratch:
         runs = [(50_000, ".parquet"), (50_000, ".parquet", "--supervised-only")]
-        runs += [(n, suffix) for n in args.rows for suffix in (".parquet", ".csv")]
+        runs += [(n, suffix) for n in args.rows for suffix in args.formats]
         found = {" ".join(map(str, run)): label(Path(scratch), *run) for run in runs}
     show("coensemble label, with 2,000 labels", pd.DataFrame(found).T.infer_objects().round(4))
 
@@ -154,6 +154,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    parser.add_argument("--formats", nargs="+", default=[".parquet", ".csv"])
     parser.add_argument("--only", nargs="+", help="the shapes whose names hold these words")
     add_peers(parser)
     args = parser.parse_args()

@@ -26,6 +26,7 @@ from coensemble import (
 from coensemble.auto import _search
 from coensemble.auto._fitting import Fitter, Lesson
 from coensemble.auto._plan import Plan
+from coensemble.auto._portfolio import CLASSES
 from coensemble.auto._prepare import Layout, prepare
 from coensemble.auto._selection import Selection, blend, greedy
 from coensemble.auto._space import DISTANCES, LEARNERS
@@ -223,7 +224,10 @@ def test_own_candidates_and_a_longer_search():
         "'logistic', 'ranks', cost=7",
     ):
         assert status[f"Candidate({name})"] == "finished"
-    assert len(model.summary_["trials"]) == 59 + 3 + 21
+    assert (
+        len(model.summary_["trials"])
+        == len([*CLASSES.first, *CLASSES.second, *CLASSES.students]) + 3 + 21
+    )
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
 

@@ -179,7 +179,9 @@ def test_the_safe_classifier_keeps_a_gain_and_averts_a_loss():
     rng = np.random.default_rng(0)
     X = np.c_[10 * rng.integers(2, size=2000), np.zeros(2000)] + rng.normal(size=(2000, 2))
     y = hide_labels(X[:, 1] > 0, 0.03, random_state=0)
-    mixture = ce.GaussianMixtureClassifier(covariance="tied", n_iter=100, shrinkage=0)
+    mixture = ce.GaussianMixtureClassifier(
+        covariance="tied", n_iter=100, shrinkage=0, unlabeled_weight=1
+    )
     safe.set_params(estimator=mixture).fit(X, y)
     assert not safe.used_unlabeled_
     assert safe.score(X, X[:, 1] > 0) > mixture.fit(X, y).score(X, X[:, 1] > 0) + 0.05

@@ -83,7 +83,11 @@ def make_plan(
         # Without unlabeled rows, their candidates' share of the budget goes to more proposals.
         skipped = len(first) + len(second) + len(students) - sum(map(len, stages))
         n_proposals += skipped * n_proposals // _PROPOSALS * (not has_unlabeled)
-        stages, n_proposals = _afford(problem, stages, n_proposals)
+    # Whoever asks for a longer search has lifted the budget.
+    is_longer = (n_trials or 0) > _PROPOSALS
+    if built_in and problem.folds and not is_longer:
+        stages, affordable = _afford(problem, stages, n_proposals)
+        n_proposals = affordable if n_trials is None else n_trials
     first, second, students = stages
     own = [candidate for candidate in own if suits(candidate)]
     # A few built-in candidates go first, so that there is a model even if the user's own hang.
@@ -95,7 +99,7 @@ def make_plan(
         if each.settings and target in each.predicts and suits(Candidate(name))
     ]
     n_proposals *= bool(built_in and problem.folds)
-    longest = _BUDGET_SECONDS / 15 if n_trials is None else math.inf
+    longest = math.inf if is_longer else _BUDGET_SECONDS / 15
     return Plan(first, second, n_proposals, learners, students, thesis, longest)
 
 
