@@ -19,8 +19,8 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
     """Fill in the empty numbers of a column, with a model that is found automatically.
 
     This is the search of `AutoCoEnsembleClassifier` for the least squared error, with the same
-    tables, parameters (but for `metric`), fallback, model file and report. Unlabeled rows seldom
-    add much to a regression; `summary_` says whether they did.
+    tables, parameters (but for `metric`, `recipe` and `networks`), fallback, model file and report.
+    Unlabeled rows seldom add much to a regression; `summary_` says whether they did.
 
     Attributes
     ----------

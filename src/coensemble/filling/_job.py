@@ -32,6 +32,11 @@ class Known:
     outputs: Array
     given: Array
 
+    def among(self, start: int, n_rows: int) -> "Known":
+        """Those of `n_rows` rows from `start` on, counted from there."""
+        span = slice(*np.searchsorted(self.positions, [start, start + n_rows]))
+        return Known(self.positions[span] - start, n_rows, self.outputs[span], self.given[span])
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -98,11 +103,11 @@ def _blocks(
         if known is None:
             yield predictor.outputs(chunk, n_threads), given
             continue
-        span = slice(*np.searchsorted(known.positions, [start, start + len(chunk)]))
+        here = known.among(start, len(chunk))
         is_new = np.ones(len(chunk), dtype=bool)
-        is_new[known.positions[span] - start] = False
+        is_new[here.positions] = False
         outputs = np.empty((len(chunk), known.outputs.shape[1]))
-        outputs[~is_new], given[~is_new] = known.outputs[span], known.given[span]
+        outputs[~is_new], given[~is_new] = here.outputs, here.given
         if is_new.any():
             outputs[is_new] = predictor.outputs(chunk[is_new], n_threads)
         start += len(chunk)
@@ -118,9 +123,7 @@ def _fill_part(
     output: Path,
     n_threads: int,
 ) -> Counter[Any]:
-    if (known := job.known) is not None:
-        span = slice(*np.searchsorted(known.positions, [start, start + n_rows]))
-        known = Known(known.positions[span] - start, n_rows, known.outputs[span], known.given[span])
+    known = None if job.known is None else job.known.among(start, n_rows)
     output.parent.mkdir(parents=True, exist_ok=True)
     part = open_part(path, keys)
     return fill_file(replace(job, known=known), part, output, n_threads)
