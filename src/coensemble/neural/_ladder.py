@@ -13,6 +13,7 @@ from coensemble._checks import check_option, check_positive
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
+from coensemble.neural._parts import draw_like
 
 
 class Encoder(nn.Module):
@@ -30,7 +31,7 @@ class Encoder(nn.Module):
         layers = [x]
         for weights, norm, shift in zip(self.weights, self.norms, self.shifts, strict=True):
             z = weights(x)
-            z = _normalize(z) + spread * torch.randn_like(z) if spread else norm(z)
+            z = _normalize(z) + spread * draw_like(z) if spread else norm(z)
             layers.append(z)
             x = (z + shift).relu()
         return self.gain * (z + shift), layers

@@ -79,7 +79,8 @@ class Data:
 
         drawn = zip(draw(len(self.y), max(size // 2, 2)), draw(len(self.X), size), strict=True)
         for labeled, rows in drawn:
-            yield Batch(self.X[labeled], self.y[labeled], self.X[rows], labeled, rows)
+            x, u = self.X.index_select(0, labeled), self.X.index_select(0, rows)
+            yield Batch(x, self.y.index_select(0, labeled), u, labeled, rows)
 
 
 @dataclass(frozen=True)

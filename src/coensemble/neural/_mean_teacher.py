@@ -20,6 +20,8 @@ class MeanTeacher(Supervised):
     def __init__(self, network: nn.Module, noise: Callable[[Tensor], Tensor], decay: float):
         super().__init__(network, noise)
         self.teacher, self.decay = deepcopy(network).requires_grad_(False), decay
+        self._pairs = list(zip(self.teacher.parameters(), network.parameters(), strict=True))
+        self._has_buffers = any(True for _ in network.buffers())
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -39,10 +41,11 @@ class MeanTeacher(Supervised):
     def after_step(self, step: int) -> None:
         # At first the teacher forgets fast, or it would still remember its random start.
         rate = max(1 - self.decay, 10 / (step + 10))
-        for mean, new in zip(self.teacher.parameters(), self.network.parameters(), strict=True):
+        for mean, new in self._pairs:
             mean.lerp_(new, rate)
-        for kept, latest in zip(self.teacher.buffers(), self.network.buffers(), strict=True):
-            kept.copy_(latest)
+        if self._has_buffers:
+            for kept, latest in zip(self.teacher.buffers(), self.network.buffers(), strict=True):
+                kept.copy_(latest)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

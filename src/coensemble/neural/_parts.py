@@ -3,21 +3,44 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from coensemble.forms import Chain, Form, Linear, Rectify
 
 
+_STOCK = 2**18
+
+
+@lru_cache(maxsize=16)
+def _stock(chance: float | None, device: torch.device, dtype: torch.dtype) -> Tensor:
+    rng = np.random.default_rng(0)
+    numbers = rng.standard_normal(_STOCK) if chance is None else rng.random(_STOCK) < chance
+    return torch.tensor(numbers, device=device, dtype=dtype)
+
+
+def draw_like(x: Tensor, chance: float | None = None) -> Tensor:
+    """Standard normal numbers, or ones by this `chance` and else zeros. They are not to be changed.
+
+    Fresh numbers would take a fifth of a step, so a small batch gets a random window of a stock.
+    """
+    if x.numel() > _STOCK // 4:
+        return torch.randn_like(x) if chance is None else torch.rand_like(x).lt_(chance)
+    start = int(torch.randint(_STOCK - x.numel(), ()))
+    return _stock(chance, x.device, x.dtype)[start : start + x.numel()].view(x.shape)
+
+
 class Dropout(nn.Dropout):
-    """Dropout with a uniform draw, which on a CPU is several times as fast as a Bernoulli one."""
+    """Dropout by `draw_like`."""
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or self.p == 0:
             return x
-        return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p)
+        return x * (draw_like(x, 1 - self.p) / (1 - self.p))
 
 
 def perceptron(sizes: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
@@ -52,9 +75,9 @@ class TableNoise:
     swap: float = 0.1
 
     def __call__(self, x: Tensor) -> Tensor:
-        others = x[torch.randperm(len(x), device=x.device)]
-        swapped = torch.lerp(x, others, torch.rand_like(x).lt_(self.swap))
-        return swapped.add_(torch.randn_like(x), alpha=self.gaussian)
+        others = x.index_select(0, torch.randperm(len(x), device=x.device))
+        swapped = torch.lerp(x, others, draw_like(x, self.swap))
+        return swapped.add_(draw_like(x), alpha=self.gaussian)
 
 
 @contextmanager
