@@ -1,5 +1,6 @@
-"""Mean Teacher against the same network in a plain DataLoader loop, and every default's time."""
+"""Mean Teacher against LAMDA-SSL's and a plain DataLoader loop, and every default's time."""
 
+import argparse
 import copy
 from itertools import chain, repeat
 
@@ -10,20 +11,16 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 import coensemble as ce
-from benchmarks.common import best_time, show
+from benchmarks.common import add_peers, best_time, run_peer, show
+from benchmarks.peer import EPOCHS, perceptron
 from benchmarks.speed import generate, keep_a_tenth
-
-EPOCHS = 20
 
 
 def plain_loop(X, y):
     X, y = torch.tensor(X), torch.tensor(y)
-    layers = [nn.Linear(64, 128), nn.ReLU(), nn.Dropout(0.1), nn.Linear(128, 128), nn.ReLU()]
-    student = nn.Sequential(*layers, nn.Dropout(0.1), nn.Linear(128, 3))
-    teacher, optimizer = (
-        copy.deepcopy(student).eval(),
-        torch.optim.AdamW(student.parameters(), 3e-3),
-    )
+    student = perceptron(64, 3)
+    teacher = copy.deepcopy(student).eval()
+    optimizer = torch.optim.AdamW(student.parameters(), 3e-3)
     labeled = DataLoader(TensorDataset(X[y >= 0], y[y >= 0]), 64, shuffle=True, drop_last=True)
     labeled = chain.from_iterable(repeat(labeled))
     for _ in range(EPOCHS):
@@ -42,6 +39,9 @@ def plain_loop(X, y):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_peers(parser)
+    args = parser.parse_args()
     X, truth = generate(5000, 64)
     y = keep_a_tenth(truth)
     ours = ce.MeanTeacherClassifier(n_steps=EPOCHS * (5000 // 128))
@@ -50,6 +50,11 @@ def main():
         "ours": best_time(lambda: ours.fit(X, y))[0] / EPOCHS,
         "DataLoader": best_time(lambda: plain_loop(X, y))[0] / EPOCHS,
     }
+    if args.lamda:
+        [run] = run_peer(args.lamda, "lamda MeanTeacher", X, y[None])
+        epoch["LAMDA-SSL"] = run["seconds"] / EPOCHS
+        wrong = ours.transduction_[y < 0] != truth[y < 0], run["labels"] != truth[y < 0]
+        print("Error, ours and LAMDA-SSL's:", *(f"{each.mean():.3f}" for each in wrong))
     show("Seconds per epoch on 5,000 x 64", pd.Series(epoch).round(4))
     seconds = {
         name: best_time(lambda cls=cls: cls().fit(X, y), 1)[0]

@@ -10,6 +10,8 @@ from importlib import import_module
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
+EPOCHS = 20
+
 
 def tree(depth=6):
     return DecisionTreeClassifier(max_depth=depth, random_state=0)
@@ -26,7 +28,45 @@ def sslearn(name, X, y):
     return lambda: model.fit(X, y).predict(X[y < 0])
 
 
+def perceptron(n_features, n_classes):
+    nn = import_module("torch.nn")
+    layers = [nn.Linear(n_features, 128), nn.ReLU(), nn.Dropout(0.1), nn.Linear(128, 128)]
+    return nn.Sequential(*layers, nn.ReLU(), nn.Dropout(0.1), nn.Linear(128, n_classes))
+
+
+def lamda_network(name, X, y):
+    """Our network, batch sizes and number of steps, with as few transforms per row as it allows."""
+
+    def part(path, **settings):
+        return getattr(import_module(f"LAMDA_SSL.{path}"), path.split(".")[-1])(**settings)
+
+    def loader(kind, **settings):
+        made = getattr(import_module(f"LAMDA_SSL.Dataloader.{kind}Dataloader"), f"{kind}DataLoader")
+        return made(prefetch_factor=None, **settings)
+
+    n_steps, tensor = EPOCHS * (len(X) // 128), part("Transform.ToTensor")
+    model = part(
+        f"Algorithm.Classification.{name}",
+        network=perceptron(X.shape[1], y.max() + 1),
+        labeled_dataset=part("Dataset.LabeledDataset", transform=tensor),
+        unlabeled_dataset=part("Dataset.UnlabeledDataset", transform=tensor),
+        test_dataset=part("Dataset.UnlabeledDataset", transform=tensor),
+        labeled_dataloader=loader("Labeled", batch_size=64, drop_last=True),
+        unlabeled_dataloader=loader("Unlabeled", drop_last=True),
+        test_dataloader=loader("Unlabeled", batch_size=1000),
+        labeled_sampler=part("Sampler.RandomSampler", replacement=True, num_samples=64 * n_steps),
+        augmentation=part("Augmentation.Tabular.Noise", noise_level=0.3),
+        optimizer=part("Opitimizer.Adam", lr=0.003),
+        scheduler=None,
+        **{"mu": 2, "lambda_u": 0.1, "ema_decay": 0.97},
+        **{"num_it_epoch": n_steps, "num_it_total": n_steps},
+    )
+    return lambda: model.fit(X[y >= 0], y[y >= 0], X[y < 0]).predict(X[y < 0])
+
+
 def lamda(name, X, y):
+    if name == "MeanTeacher":
+        return lamda_network(name, X, y)
     three = {"base_estimator": tree(), "base_estimator_2": tree(), "base_estimator_3": tree()}
     # Its default widths ignore the data's scale, so it gets scikit-learn's rule.
     gamma = 1 / (X.shape[1] * X.var())

@@ -20,7 +20,7 @@ from coensemble.neural._classifier import Supervised
 from coensemble.neural._graph_convolution import convolution
 from coensemble.neural._mean_teacher import MeanTeacher
 from coensemble.neural._pi_model import PiModel
-from coensemble.neural._pretrained import Boltzmann
+from coensemble.neural._pretrained import Boltzmann, FineTuning
 from coensemble.neural._pseudo_ensemble import PseudoEnsemble
 from coensemble.neural._pseudo_label import PseudoLabel
 from coensemble.neural._temporal import TemporalEnsemble
@@ -65,11 +65,25 @@ def test_the_consistency_losses_by_hand():
     assert_allclose(losses(second_only, batch(3))[1], 2 * 0.25**2, 1e-5)
 
 
-def test_the_drift_from_the_labeled_shares_by_hand():
+def test_the_drift_from_the_early_shares_by_hand():
     objective = Supervised(odds(), None)
-    objective.shares, objective.balance = torch.tensor([0.5, 0.5]), 2
-    assert objective.drift(odds()(batch(3).u)).item() == 0
-    assert_allclose(objective.drift(odds()(batch(9).u)).item(), np.log(0.2 / 0.1), 1e-4)
+    objective.expect(torch.tensor([0.5, 0.5]), 2)
+
+    def settle(ratio):
+        return [objective.drift(odds()(batch(ratio).u)).item() for _ in range(300)][-1]
+
+    assert settle(3) == 0
+    objective.progress, floor = 0.5, 0.85 / 4
+    assert settle(3.5) == 0
+    assert_allclose(settle(9), 2 * floor * np.log(floor / 0.1), 1e-3)
+
+
+def test_the_pull_towards_the_pretrained_weights_by_hand():
+    network = nn.Sequential(linear([[1]]), odds())
+    objective = FineTuning(network, nn.Identity(), 4)
+    for layer in network:
+        layer.weight.data += 3
+    assert losses(objective, batch(1))[1] == 9 / 4
 
 
 def test_moving_averages_by_hand():
@@ -152,6 +166,9 @@ def test_the_ramp_and_the_noise():
 def test_a_gain_on_two_clusters_in_many_noisy_columns(model):
     X, truth = two_views()
     y, model = hide_labels(truth, per_class=3, random_state=0), clone(model).set_params(**QUICK)
+    if isinstance(model, ce.GANClassifier):
+        # The generator has to learn before it can help.
+        model.set_params(n_steps=700)
     plain = clone(model).set_params(unlabeled_weight=0)
     assert model.fit(X, y).score(X, truth) > plain.fit(X, y).score(X, truth) + 0.02
 

@@ -24,8 +24,8 @@ from coensemble.neural._parts import perceptron
 
 # With fewer labels, those that are held out would be missed more than they would help.
 _ENOUGH_TO_HOLD_OUT = 5000
-# People label rare classes more than their share, so a class may shrink to this part of it.
-_SLACK = 0.4
+# A class may shrink to this part of the share that it had when the labels alone were in charge.
+_SLACK, _SETTLED = 0.85, 0.1
 
 
 class Supervised(Objective):
@@ -34,16 +34,28 @@ class Supervised(Objective):
     def __init__(self, network: nn.Module, noise: Callable[[Tensor], Tensor]):
         super().__init__()
         self.network, self.noise = network, noise
-        #: The labeled class shares, and the weight of keeping to them.
-        self.shares, self.balance = nn.Buffer(torch.zeros(1)), 0.0
+        self.expect(torch.ones(1), 0.0)
+
+    def expect(self, shares: Tensor, balance: float) -> None:
+        """Take the labeled class `shares`, and the weight of `drift`."""
+        self.shares, self.recent, self.floor = (nn.Buffer(shares.clone()) for _ in range(3))
+        self.balance = balance
 
     def drift(self, scores: Tensor) -> Tensor:
-        """How far any class's mean probability has sunk below a part of its labeled share.
+        """How far the classes have sunk below the shares that the network gave them early on.
 
-        Without it, the easiest way to be consistent is for one class to swallow another.
+        Without it, the easiest way to be consistent is for one class to swallow another. The
+        labeled shares would not do, since people label rare classes more than their share.
         """
+        if not self.balance:
+            return scores.new_zeros(())
         mean = scores.softmax(dim=1).mean(dim=0)
-        return self.balance * (_SLACK * self.shares / (mean + 1e-6) + 1e-6).log().relu().mean()
+        self.recent.lerp_(mean.detach(), 0.05)
+        if self.progress < _SETTLED:
+            torch.mul(self.recent, _SLACK, out=self.floor)
+        # One batch is too noisy to judge by, but only it has a gradient.
+        steady = mean + (self.recent - mean.detach() + 1e-6)
+        return self.balance * self.floor @ (self.floor / steady + 1e-6).log().relu()
 
     @property
     def predictor(self) -> nn.Module:
@@ -79,9 +91,9 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
     unlabeled_weight : float
         The weight of the unsupervised loss, which rises over the first 40% of the steps. 0 gives
         the supervised network. Each method has its own default.
-    balance : float, default=1.0
-        The weight of a term that keeps each class above 40% of its share of the labels, for the
-        methods that compare predictions. It is not in their papers, and 0 leaves it out.
+    balance : float, default=2.0
+        For the methods that compare predictions, the weight of a term that keeps each class above
+        85% of its predicted share after a tenth of the steps. Their papers have none; 0 omits it.
     standardize : bool, default=True
         Whether to turn the columns of a table into standard scores.
     n_steps : int, default=1000
@@ -114,7 +126,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
     module: Any = None
     dropout: float = 0.1
     unlabeled_weight: float = 1.0
-    balance: float = 1.0
+    balance: float = 2.0
     early_stopping: bool | str = "auto"
 
     @abstractmethod
@@ -152,8 +164,10 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
                 self._objective(rows, data) if self.unlabeled_weight else self._plain(rows, data)
             )
             shares = np.bincount(data.y, data.weight(data.labeled))
-            objective.shares = nn.Buffer(torch.tensor(shares / shares.sum(), dtype=torch.float32))
-            objective.balance = self.balance / (self.unlabeled_weight or 1)
+            objective.expect(
+                torch.tensor(shares / shares.sum(), dtype=torch.float32),
+                self.balance / (self.unlabeled_weight or 1),
+            )
 
             def validate() -> float:
                 scores = torch.as_tensor(self._held_out_scores(objective, data, held))
@@ -204,9 +218,8 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         return softmax(self._apply(self.module_, X))
 
 
-def graph_of(rows: Data, data: TrainingSet, n_neighbors: int) -> Graph:
-    """The user's graph, or else the neighbour graph of the rows as the network sees them."""
-    X = rows.X.flatten(1).cpu().numpy()
+def graph_of(X: Array, data: TrainingSet, n_neighbors: int) -> Graph:
+    """The user's graph, or else the neighbour graph of `X`, whose labeled rows come first."""
     if data.edges is None:
         return neighbor_graph(X, n_neighbors)
     return given_graph(X, data.edges[data.rows][:, data.rows], n_neighbors)

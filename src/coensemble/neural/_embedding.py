@@ -13,6 +13,7 @@ from coensemble._checks import check_not_negative, check_option
 from coensemble._typing import Array
 from coensemble.base import TrainingSet
 from coensemble.graph import Graph
+from coensemble.learners import Labeled, association
 from coensemble.meta import OnGraph
 from coensemble.neural._classifier import NeuralClassifier, Supervised, graph_of
 from coensemble.neural._loop import Batch, Data
@@ -74,14 +75,15 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=1.5
+    unlabeled_weight : float, default=0.5
         The weight of that loss.
     layer : {"output", "hidden"}, default="output"
         Whether the points are the probabilities, or the last hidden layer at unit length.
     margin : float, default=0.5
         The distance that strangers should keep.
     n_neighbors : int, default=10
-        Edges that start from each row, if `fit` is given no `graph`.
+        Edges that start from each row, if `fit` is given no `graph`. Columns count in the distance
+        by how much they tell about the labels.
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
 
@@ -97,7 +99,7 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    unlabeled_weight: float = 1.0
+    unlabeled_weight: float = 0.5
     layer: str = "output"
     margin: float = 0.5
     n_neighbors: int = 10
@@ -105,7 +107,11 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         check_option(self.layer, "layer", ["output", "hidden"])
         check_not_negative(self, "margin")
-        graph = graph_of(rows, data, self.n_neighbors)
+        X, n_labeled = rows.X.flatten(1).numpy(force=True), len(data.y)
+        if data.edges is None:
+            labeled = Labeled(X[:n_labeled], data.y, rows.weight[:n_labeled], len(data.classes), 0)
+            X = association(labeled)(X).astype(np.float32)
+        graph = graph_of(X, data, self.n_neighbors)
         partners = draw_partners(graph, np.random.default_rng(int(torch.randint(2**31, ()))))
         settings = (torch.as_tensor(partners, device=self.device_), self.layer, self.margin)
         return Embedding(self._network(), self._noise, rows.X, *settings)

@@ -115,7 +115,7 @@ class GraphConvolutionClassifier(OnGraph, NeuralClassifier):
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         if len(self._shape) > 1:
             raise ValueError(f"X has rows of the shape {self._shape}, but must be a table.")
-        graph = graph_of(rows, data, self.n_neighbors)
+        graph = graph_of(rows.X.numpy(force=True), data, self.n_neighbors)
         A = convolution(graph, graph.weights.max() or 1.0)
         noise = nn.Identity() if self.noise is None else self.noise
         return GraphConvolution(

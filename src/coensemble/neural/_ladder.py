@@ -90,13 +90,13 @@ class LadderClassifier(NeuralClassifier):
     """A network that is also the encoder of a denoising autoencoder, layer by layer.
 
     Noise enters every layer. A decoder restores each from its noisy self and the layer above, and
-    the unsupervised loss is the error of that: at full weight on the input, and a hundredth on the
-    others. The Γ-model restores the top layer alone. It builds its own layers, with batch
-    normalisation in place of dropout, and so takes no `module`.
+    the unsupervised loss is the error of that: at full weight on the input, a tenth on the top
+    layer and a hundredth between. The Γ-model restores the top layer alone. It builds its own
+    layers, with batch normalisation in place of dropout, and so takes no `module`.
 
     Parameters
     ----------
-    unlabeled_weight : float, default=3.0
+    unlabeled_weight : float, default=10.0
         The weight of that loss.
     variant : {"full", "gamma"}, default="full"
         Whether all layers are restored, or the top one.
@@ -127,7 +127,7 @@ class LadderClassifier(NeuralClassifier):
         check_option(self.variant, "variant", ["full", "gamma"])
         check_positive(self, "layer_noise")
         sizes = [*self._shape, *self.hidden_layer_sizes, len(data.classes)]
-        costs = [0.1] if self.variant == "gamma" else [0.01] * (len(sizes) - 1) + [1.0]
+        costs = [0.1] if self.variant == "gamma" else [0.1, *[0.01] * (len(sizes) - 2), 1.0]
         return Ladder(sizes, self._noise, self.layer_noise, costs)
 
     _plain = _objective

@@ -59,6 +59,9 @@ class Batch:
 class Objective(nn.Module):
     """What a method trains. Calling it on a `Batch` gives a supervised and an unsupervised loss."""
 
+    #: The share of the steps that are done.
+    progress = 0.0
+
     def after_step(self, step: int) -> None:
         """Update whatever does not learn by gradients."""
 
@@ -121,7 +124,7 @@ def train(
         n_steps = min(PERIOD, schedule.n_steps - start)
         sums = torch.zeros(2, device=data.X.device)
         for step, batch in enumerate(data.batches(n_steps, schedule.batch_size, rng), start):
-            progress = step / schedule.n_steps
+            progress = objective.progress = step / schedule.n_steps
             optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(1, 3 * (1 - progress))
             supervised, unsupervised = objective(batch)
             optimizer.zero_grad()

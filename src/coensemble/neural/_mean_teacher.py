@@ -57,7 +57,7 @@ class MeanTeacherClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=2.0
+    unlabeled_weight : float, default=3.0
         The weight of that loss.
     decay : float, default=0.97
         What is left of the teacher's weights after each step.

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from coensemble.forms import Chain, Form, Linear, Rectify
 
-
 _STOCK = 2**18
 
 

@@ -13,7 +13,8 @@ from coensemble.neural._parts import disagreement
 class PiModel(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         loss, first, second = self.noisy_pass(batch, batch.u, batch.u)
-        return loss, disagreement(first.softmax(dim=1), second.softmax(dim=1)) + self.drift(first)
+        gap = disagreement(first.softmax(dim=1), second.detach().softmax(dim=1))
+        return loss, gap + self.drift(first)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -21,11 +22,12 @@ class PiModelClassifier(NeuralClassifier):
     """A network that gives the same answer for two noised copies of a row.
 
     The unsupervised loss is the squared distance between the two probability vectors. Helps when
-    the noise does not change a row's class, and boundaries lie where rows are few.
+    the noise does not change a row's class, and boundaries lie where rows are few. Here only one
+    copy has a gradient: with both, as in the paper, the boundary can turn away from the labels.
 
     Parameters
     ----------
-    unlabeled_weight : float, default=1.5
+    unlabeled_weight : float, default=1.0
         The weight of that loss.
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
@@ -42,7 +44,7 @@ class PiModelClassifier(NeuralClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    unlabeled_weight: float = 3.0
+    unlabeled_weight: float = 1.0
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         return PiModel(self._network(), self._noise)

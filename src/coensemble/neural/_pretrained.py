@@ -1,5 +1,6 @@
 """Unsupervised pre-training, layer by layer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
@@ -11,6 +12,9 @@ from coensemble.neural._autoencoder import Reconstruction, without_labels
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data, Objective, train
 from coensemble.neural._parts import TableNoise
+
+# A wide layer can undo mild noise by copying its input, and would learn nothing from that.
+_CORRUPTION = TableNoise(gaussian=0.5, swap=0.4)
 
 
 class Boltzmann(Objective):
@@ -37,17 +41,35 @@ class Boltzmann(Objective):
         return torch.zeros_like(loss), loss
 
 
+class FineTuning(Supervised):
+    """A Gaussian prior around the hidden layers' present weights, which fades as labels grow."""
+
+    def __init__(self, network: nn.Module, noise: Callable[[Tensor], Tensor], n_labeled: int):
+        super().__init__(network, noise)
+        self.pairs = [(each, each.detach().clone()) for each in network.parameters()][:-2]
+        self.n_labeled = n_labeled
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        [loss] = self.noisy_pass(batch)
+        moved = torch.stack([(now - then).square().sum() for now, then in self.pairs])
+        return loss, moved.sum() / self.n_labeled
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class PretrainedClassifier(NeuralClassifier):
     """A network whose layers first learn to model all rows, and are then fine-tuned.
 
     Each hidden layer in turn is trained on the output of the one below, for half of `n_steps`. The
-    labels then train the whole network. Helps when the main structure of the rows is what tells the
-    classes apart. It builds its own layers, and so takes no `module`; `unlabeled_weight=0` skips
-    the pre-training.
+    labels then train the whole network. Unlike in the papers, a penalty holds the hidden layers
+    near their pre-trained weights, which fine-tuning would otherwise erase. Helps when the main
+    structure of the rows is what tells the classes apart. It builds its own layers, and so takes no
+    `module`.
 
     Parameters
     ----------
+    unlabeled_weight : float, default=0.5
+        The weight of that penalty, which is divided by the number of labels. 0 skips the
+        pre-training too.
     pretraining : {"autoencoder", "rbm"}, default="autoencoder"
         Denoising autoencoders, or restricted Boltzmann machines with rectified units.
     **others
@@ -66,6 +88,7 @@ class PretrainedClassifier(NeuralClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
+    unlabeled_weight: float = 0.5
     pretraining: str = "autoencoder"
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
@@ -78,9 +101,9 @@ class PretrainedClassifier(NeuralClassifier):
             objective: Objective = Boltzmann(layer)
             if self.pretraining == "autoencoder":
                 decoder = nn.Linear(layer.out_features, layer.in_features)
-                noise = self._noise if inputs is rows.X else TableNoise()
+                noise = _CORRUPTION if self.noise is None or inputs is not rows.X else self.noise
                 objective = Reconstruction(nn.Sequential(layer, nn.ReLU()), decoder, noise)
             history = train(objective, without_labels(inputs, rows.weight), schedule)
             self.pretraining_history_.append(history)
             inputs = layer(inputs).relu().detach()
-        return Supervised(network, self._noise)
+        return FineTuning(network, self._noise, len(data.y))

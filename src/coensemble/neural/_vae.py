@@ -15,6 +15,8 @@ from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data, Objective, train
 from coensemble.neural._parts import perceptron
 
+_FIRST_CODES = 32
+
 
 class Variational(Objective):
     """Gaussian codes and rows, both conditional on a class if there are any: M1, or M2's bound."""
@@ -88,13 +90,13 @@ class VAEClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=0.3
+    unlabeled_weight : float, default=1.0
         The weight of that loss.
-    n_components : int, default=8
-        The size of the code.
+    n_components : int, default=2
+        The size of the code. A large one explains a row without its class, which then is lost.
     stacked : bool, default=False
         Whether an unsupervised autoencoder (M1) is fitted first, and all else works on its codes,
-        of which there are four times as many. That takes no `module`.
+        of which there are 32. That takes no `module`.
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
 
@@ -111,8 +113,8 @@ class VAEClassifier(NeuralClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    unlabeled_weight: float = 0.3
-    n_components: int = 8
+    unlabeled_weight: float = 1.0
+    n_components: int = 2
     stacked: bool = False
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
@@ -121,8 +123,8 @@ class VAEClassifier(NeuralClassifier):
         width, n_hidden = math.prod(self._shape), self.hidden_layer_sizes[0]
         if self.stacked:
             self._refuse_module()
-            first = Variational(width, n_hidden, 4 * self.n_components)
+            first = Variational(width, n_hidden, _FIRST_CODES)
             train(first, without_labels(rows.X, rows.weight), self._schedule())
-            features, width = Means(first), 4 * self.n_components
+            features, width = Means(first), _FIRST_CODES
         model = Variational(width, n_hidden, self.n_components, len(data.classes))
         return SemiSupervisedVAE(self._network(width), self._noise, features, model)
