@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from ast import literal_eval
 from pathlib import Path
 
 import pandas as pd
@@ -75,3 +76,10 @@ def test_the_main_benchmark_runs_and_resumes(tmp_path):
     assert re.search(r"the thesis +-\d+\.\d% +1/0/0", first.stdout), first.stderr
     assert again.stdout == first.stdout
     assert len((tmp_path / "main_job.jsonl").read_text().strip().splitlines()) == 2
+
+
+@pytest.mark.parametrize(("name", "cls"), coensemble.all_estimators())
+def test_docstrings_give_the_real_defaults(name, cls):
+    actual = cls().get_params(deep=False)
+    stated = re.findall(r"^ *(\w+) : .*default=(.+)$", cls.__doc__, re.MULTILINE)
+    assert {key: actual[key] for key, _ in stated} == {k: literal_eval(v) for k, v in stated}

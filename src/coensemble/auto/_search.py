@@ -87,16 +87,20 @@ class Search:
             if not self.finished:
                 raise
             interrupted = True
+        return Outcome(self.trials, self.finished, *self._ensembles(), self.cut_short, interrupted)
+
+    def _ensembles(self) -> tuple[Selection, Selection | None, Selection]:
+        """The final ensemble, the supervised one, and the final one without its guard."""
         finished = self.finished
-        is_supervised = np.array([not trial.candidate.uses_unlabeled for trial in finished])
-        everything = self._select(np.ones(len(finished), dtype=bool))
-        supervised = self._select(is_supervised) if is_supervised.any() else None
-        final = everything if supervised is None else blend(supervised, everything, self.problem)
         if self._votes:
-            supervised, final = (self._select(np.arange(len(finished)) == j) for j in self._votes)
-            everything = final
-        endings = (self.cut_short, interrupted)
-        return Outcome(self.trials, finished, final, supervised, everything, *endings)
+            before, after = (self._select(np.arange(len(finished)) == j) for j in self._votes)
+            return after, before, after
+        everything = self._select(np.ones(len(finished), dtype=bool))
+        is_supervised = np.array([not trial.candidate.uses_unlabeled for trial in finished])
+        if not is_supervised.any():
+            return everything, None, everything
+        supervised = self._select(is_supervised)
+        return blend(supervised, everything, self.problem), supervised, everything
 
     def _follow_plan(self) -> None:
         plan = self.plan

@@ -60,9 +60,8 @@ def spreading(
 def harmonic(data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0) -> tuple[Form, Array]:
     built, mass = pool.graph_and_mass(data, k, decay)
     if data.values is not None:
-        weight = built.gather(pool.train, data.weight[:, None])
-        given = (mass / np.where(weight > 0, weight, 1)).astype(np.float32)
-        return _on_nodes(built, graph.clamp(built, given, weight[:, 0] > 0, tol=1e-3), [])
+        weight = built.gather(pool.train, data.weight)
+        return _on_nodes(built, graph.clamp(built, mass, weight, tol=1e-3), [])
     return _on_nodes(built, graph.harmonic(built, mass, alpha=0.999, tol=1e-4), [Log(1e-3)])
 
 

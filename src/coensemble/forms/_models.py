@@ -108,14 +108,25 @@ class Neighbors(Form):
 
         return Index(snap(self.rows))
 
-    def __call__(self, X: Matrix) -> Array:
+    def _near(self, X: Matrix) -> tuple[Array, Array]:
         from coensemble._neighbors import local_weights, snap
 
         index, squared = self._index.search(snap(X), self.k)
         weights = local_weights(squared, self.decay)
-        weights /= weights.sum(axis=1, keepdims=True)
+        return index, weights / weights.sum(axis=1, keepdims=True)
+
+    def weights(self, X: Matrix) -> sparse.csr_array:
+        """How much each of the `rows` counts for each row of `X`."""
+        index, weights = self._near(X)
+        starts, shape = (
+            np.arange(0, index.size + 1, index.shape[1]),
+            (len(index), self.rows.shape[0]),
+        )
+        return sparse.csr_array((weights.ravel(), index.ravel(), starts), shape)
+
+    def __call__(self, X: Matrix) -> Array:
         # For a few rows, building the sparse matrix would take longer than the product.
-        if index.size < 200:
+        if X.shape[0] * self.k < 200:
+            index, weights = self._near(X)
             return (weights[:, None] @ self.values[index])[:, 0]
-        starts, shape = np.arange(0, index.size + 1, index.shape[1]), (len(index), len(self.values))
-        return sparse.csr_array((weights.ravel(), index.ravel(), starts), shape) @ self.values
+        return self.weights(X) @ self.values

@@ -44,15 +44,16 @@ def poisson(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
     return scores / (scores.std() + 1e-30)
 
 
-def clamp(graph: Graph, values: Array, is_fixed: Array, *, tol: float) -> Array:
-    """The harmonic function: each node that is not fixed has the mean value of its neighbours.
+def clamp(graph: Graph, sums: Array, weight: Array, *, tol: float) -> Array:
+    """The harmonic function: a node without labels has the mean value of its neighbours.
 
-    Nodes without a path to a fixed one get 0.
+    The others have the mean of their labels, from their `weight` and their weighted `sums`. Nodes
+    without a path to a label get 0.
     """
-    free = np.flatnonzero(~is_fixed)
-    result = np.where(is_fixed[:, None], values, 0)
+    free = np.flatnonzero(weight == 0)
+    result = (sums / np.where(weight > 0, weight, np.inf)[:, None]).astype(sums.dtype)
     if len(free):
-        sources = (graph.weights @ result)[free].astype(values.dtype)
+        sources = (graph.weights @ result)[free].astype(sums.dtype)
         result[free] = solve(graph.laplacian[free][:, free], sources, tol=tol)
     return result
 

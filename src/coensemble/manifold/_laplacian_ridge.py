@@ -1,40 +1,31 @@
 """Laplacian-regularised least squares, for classes and for numbers."""
 
-from numbers import Integral
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._checks import check_not_negative, check_positive
 from coensemble._linalg import one_hot
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, SemiSupervisedRegressor, TrainingSet
 from coensemble.forms import Chain, Form, Log, Softmax
-from coensemble.manifold._basis import SmoothBasis
-from coensemble.meta import OnGraph
+from coensemble.manifold._base import Smooth
 
 
-class _LaplacianRidge(OnGraph):
-    smoothness: float
+class _LaplacianRidge(Smooth):
     ridge: float
-    width: float
-    n_centers: int
-    random_state: Seed
 
     def _regress(self, data: TrainingSet, targets: Array) -> Form:
-        check_not_negative(self, "smoothness")
-        check_positive(self, "ridge", "width")
-        check_positive(self, "n_centers", kind=Integral)
+        self._check_parameters("ridge")
         graph = self.graph_ = self._build_graph(data)
-        seed = draw_seed(make_rng(self.random_state))
-        basis = SmoothBasis(graph, self.width, self.n_centers, seed)
         rows, weight = np.arange(len(data.y)), data.weight(data.labeled)
         sums, weight = graph.gather(rows, targets * weight[:, None]), graph.gather(rows, weight)
-        model = basis.fit(sums, weight, ridge=self.ridge, smoothness=self.smoothness)
+        model = self._basis_on(graph).fit(
+            sums, weight, ridge=self.ridge, smoothness=self.smoothness
+        )
         return Chain([self._unit_scale(), model])
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LaplacianRidgeClassifier(_LaplacianRidge, SemiSupervisedClassifier):
     """Kernel ridge regression on class indicators that also changes little between neighbours.
 
@@ -80,26 +71,9 @@ class LaplacianRidgeClassifier(_LaplacianRidge, SemiSupervisedClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        smoothness: float = 10.0,
-        ridge: float = 0.01,
-        width: float = 0.5,
-        n_centers: int = 700,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-        random_state: Seed = None,
-    ):
-        self.smoothness = smoothness
-        self.ridge = ridge
-        self.width = width
-        self.n_centers = n_centers
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
-        self.random_state = random_state
+    smoothness: float = 10.0
+    ridge: float = 0.01
+    width: float = 0.5
 
     def _fit(self, data: TrainingSet) -> None:
         scores = self._regress(data, one_hot(data.y, len(data.classes)))
@@ -109,6 +83,7 @@ class LaplacianRidgeClassifier(_LaplacianRidge, SemiSupervisedClassifier):
         return self._form(X)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LaplacianRidgeRegressor(_LaplacianRidge, SemiSupervisedRegressor):
     """Kernel ridge regression that also changes little between neighbours.
 
@@ -149,26 +124,9 @@ class LaplacianRidgeRegressor(_LaplacianRidge, SemiSupervisedRegressor):
     2.0
     """
 
-    def __init__(
-        self,
-        *,
-        smoothness: float = 1.0,
-        ridge: float = 0.03,
-        width: float = 1.0,
-        n_centers: int = 700,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-        random_state: Seed = None,
-    ):
-        self.smoothness = smoothness
-        self.ridge = ridge
-        self.width = width
-        self.n_centers = n_centers
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
-        self.random_state = random_state
+    smoothness: float = 1.0
+    ridge: float = 0.03
+    width: float = 1.0
 
     def _fit(self, data: TrainingSet) -> None:
         self._form = self._regress(data, data.y[:, None])

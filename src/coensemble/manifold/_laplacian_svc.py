@@ -1,23 +1,21 @@
 """The Laplacian support vector machine."""
 
-from numbers import Integral
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 
-from coensemble._checks import check_not_negative, check_positive
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.forms import Chain
-from coensemble.manifold._basis import SmoothBasis
-from coensemble.meta import OnGraph, label_mass, linear_svms, margin_shares, signs
+from coensemble.manifold._base import Smooth
+from coensemble.meta import label_mass, linear_svms, margin_shares, signs
 
 _ALTERNATIONS = 3
 
 
-class LaplacianSVC(OnGraph, SemiSupervisedClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class LaplacianSVC(Smooth, SemiSupervisedClassifier):
     """A support vector machine whose margin also changes little between neighbours.
 
     Helps when the rows lie on curved, low-dimensional shapes, each of one class. Distances are
@@ -67,34 +65,14 @@ class LaplacianSVC(OnGraph, SemiSupervisedClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 30.0,
-        smoothness: float = 1.0,
-        width: float = 0.8,
-        n_centers: int = 700,
-        n_neighbors: Any = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-        random_state: Seed = None,
-    ):
-        self.C = C
-        self.smoothness = smoothness
-        self.width = width
-        self.n_centers = n_centers
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
-        self.random_state = random_state
+    C: float = 30.0
+    smoothness: float = 1.0
+    width: float = 0.8
 
     def _fit(self, data: TrainingSet) -> None:
-        check_not_negative(self, "smoothness")
-        check_positive(self, "C", "width")
-        check_positive(self, "n_centers", kind=Integral)
+        self._check_parameters("C")
         graphs = [self._build_graph(data, k) for k in np.ravel(self.n_neighbors)]
-        seed = draw_seed(make_rng(self.random_state))
-        basis = SmoothBasis(graphs[0], self.width, self.n_centers, seed)
+        basis = self._basis_on(graphs[0])
         roughness = np.array([basis.roughness, *map(basis.roughness_on, graphs[1:])])
         mass = label_mass(graphs[0], data)
         nodes, y = np.nonzero(mass)

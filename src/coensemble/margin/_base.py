@@ -88,16 +88,40 @@ def anneal(rows: Rows, loss_at: Callable[[float], Loss], cost: float, n_scores: 
     return solution
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MarginClassifier(SemiSupervisedClassifier):
-    """Base class of methods that keep the boundary of a linear or kernel model clear of rows."""
+    """Base class of methods that keep the boundary of a linear or kernel model clear of rows.
 
-    C: float
-    unlabeled_weight: float
-    kernel: str
-    width: float
-    n_centers: int
-    max_unlabeled: int
-    random_state: Seed
+    Parameters
+    ----------
+    C : float, default=10.0
+        The cost of a margin error.
+    unlabeled_weight : float, default=0.5
+        The weight of all unlabeled rows together, where the labeled ones have 1.
+    kernel : {"gaussian", "linear"}, default="gaussian"
+        Distances are Euclidean, so put a scaler in front of columns with different units.
+    width : float, default=0.8
+        Width of the Gaussian kernel, as a share of the typical distance between two rows.
+    n_centers : int, default=500
+        The most rows that the model is built on.
+    max_unlabeled : int, default=10000
+        The most unlabeled rows to learn from; the others are predicted.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of those rows and of the centres.
+
+    Attributes
+    ----------
+    classes_, transduction_, label_distributions_ : ndarray
+        See `coensemble.base.SemiSupervisedClassifier`.
+    """
+
+    C: float = 10.0
+    unlabeled_weight: float = 0.5
+    kernel: str = "gaussian"
+    width: float = 0.8
+    n_centers: int = 500
+    max_unlabeled: int = 10000
+    random_state: Seed = None
 
     @abstractmethod
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:

@@ -1,15 +1,17 @@
 """Entropy regularisation."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.special import log_softmax
 
 from coensemble._linalg import one_hot, softmax
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._typing import Array, Matrix
 from coensemble.margin._base import MarginClassifier, Rows, anneal
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class EntropyRegularizedClassifier(MarginClassifier):
     """Logistic regression that prefers to be sure of the unlabeled rows.
 
@@ -26,19 +28,8 @@ class EntropyRegularizedClassifier(MarginClassifier):
         The weight of all unlabeled rows together, where the labeled ones have 1.
     kernel : {"gaussian", "linear"}, default="linear"
         Distances are Euclidean, so put a scaler in front of columns with different units.
-    width : float, default=0.8
-        Width of the Gaussian kernel, as a share of the typical distance between two rows.
-    n_centers : int, default=500
-        The most rows that the model is built on.
-    max_unlabeled : int, default=10000
-        The most unlabeled rows to learn from; the others are predicted.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of those rows and of the centres.
-
-    Attributes
-    ----------
-    classes_, transduction_, label_distributions_ : ndarray
-        See `coensemble.base.SemiSupervisedClassifier`.
+    **others
+        See `coensemble.margin.MarginClassifier`, which also lists the attributes.
 
     References
     ----------
@@ -52,24 +43,9 @@ class EntropyRegularizedClassifier(MarginClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 100.0,
-        unlabeled_weight: float = 1.0,
-        kernel: str = "linear",
-        width: float = 0.8,
-        n_centers: int = 500,
-        max_unlabeled: int = 10000,
-        random_state: Seed = None,
-    ):
-        self.C = C
-        self.unlabeled_weight = unlabeled_weight
-        self.kernel = kernel
-        self.width = width
-        self.n_centers = n_centers
-        self.max_unlabeled = max_unlabeled
-        self.random_state = random_state
+    C: float = 100.0
+    unlabeled_weight: float = 1.0
+    kernel: str = "linear"
 
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
         return anneal(rows, lambda stage: partial(loss, rows, stage), self.C, rows.n_classes)

@@ -1,5 +1,6 @@
 """A Gaussian process with a null category."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -7,11 +8,12 @@ from scipy.special import log_ndtr
 
 from coensemble._checks import check_not_negative
 from coensemble._linalg import softmax
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._typing import Array, Matrix
 from coensemble.margin._base import MarginClassifier, Rows, anneal
 from coensemble.meta import positive_classes, signs
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NullCategoryGPClassifier(MarginClassifier):
     """A Gaussian process classifier with a band between the classes that no row falls in.
 
@@ -31,21 +33,8 @@ class NullCategoryGPClassifier(MarginClassifier):
         The prior variance of the process.
     unlabeled_weight : float, default=1.0
         The weight of all unlabeled rows together, where the labeled ones have 1.
-    kernel : {"gaussian", "linear"}, default="gaussian"
-        Distances are Euclidean, so put a scaler in front of columns with different units.
-    width : float, default=0.8
-        Width of the Gaussian kernel, as a share of the typical distance between two rows.
-    n_centers : int, default=500
-        The most rows that the model is built on.
-    max_unlabeled : int, default=10000
-        The most unlabeled rows to learn from; the others are predicted.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of those rows and of the centres.
-
-    Attributes
-    ----------
-    classes_, transduction_, label_distributions_ : ndarray
-        See `coensemble.base.SemiSupervisedClassifier`.
+    **others
+        See `coensemble.margin.MarginClassifier`, which also lists the attributes.
 
     References
     ----------
@@ -59,26 +48,9 @@ class NullCategoryGPClassifier(MarginClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        gap: float = 2.0,
-        C: float = 30.0,
-        unlabeled_weight: float = 1.0,
-        kernel: str = "gaussian",
-        width: float = 0.8,
-        n_centers: int = 500,
-        max_unlabeled: int = 10000,
-        random_state: Seed = None,
-    ):
-        self.gap = gap
-        self.C = C
-        self.unlabeled_weight = unlabeled_weight
-        self.kernel = kernel
-        self.width = width
-        self.n_centers = n_centers
-        self.max_unlabeled = max_unlabeled
-        self.random_state = random_state
+    gap: float = 2.0
+    C: float = 30.0
+    unlabeled_weight: float = 1.0
 
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
         check_not_negative(self, "gap")

@@ -1,5 +1,6 @@
 """S4VM: the safe semi-supervised support vector machine."""
 
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -7,13 +8,14 @@ from scipy import optimize
 from sklearn.cluster import AgglomerativeClustering
 
 from coensemble._checks import check_not_negative, check_positive
-from coensemble._typing import Array, Seed
+from coensemble._typing import Array
 from coensemble.base import TrainingSet
 from coensemble.margin._base import MarginClassifier, Rows
 from coensemble.margin._switching import alternate, fit_with, margins_of
 from coensemble.meta import margin_shares, signs
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SafeSVC(MarginClassifier):
     """Changes the supervised SVM's labels only where every plausible separator would agree.
 
@@ -33,25 +35,12 @@ class SafeSVC(MarginClassifier):
         Their results are clustered into this many groups, and the best of each is kept.
     risk : float, default=3.0
         λ: the cost of a label that is spoiled, where one that is mended earns 1.
-    C : float, default=10.0
-        The cost of a margin error.
-    unlabeled_weight : float, default=0.5
-        The weight of all unlabeled rows together, where the labeled ones have 1.
-    kernel : {"gaussian", "linear"}, default="gaussian"
-        Distances are Euclidean, so put a scaler in front of columns with different units.
-    width : float, default=0.8
-        Width of the Gaussian kernel, as a share of the typical distance between two rows.
     n_centers : int, default=200
         The most rows that the model is built on.
     max_unlabeled : int, default=1000
         The most unlabeled rows to learn from; the others are predicted.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of those rows and of the centres.
-
-    Attributes
-    ----------
-    classes_, transduction_, label_distributions_ : ndarray
-        See `coensemble.base.SemiSupervisedClassifier`.
+    **others
+        See `coensemble.margin.MarginClassifier`, which also lists the attributes.
 
     References
     ----------
@@ -65,30 +54,11 @@ class SafeSVC(MarginClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        n_starts: int = 8,
-        n_separators: int = 4,
-        risk: float = 3.0,
-        C: float = 10.0,
-        unlabeled_weight: float = 0.5,
-        kernel: str = "gaussian",
-        width: float = 0.8,
-        n_centers: int = 200,
-        max_unlabeled: int = 1000,
-        random_state: Seed = None,
-    ):
-        self.n_starts = n_starts
-        self.n_separators = n_separators
-        self.risk = risk
-        self.C = C
-        self.unlabeled_weight = unlabeled_weight
-        self.kernel = kernel
-        self.width = width
-        self.n_centers = n_centers
-        self.max_unlabeled = max_unlabeled
-        self.random_state = random_state
+    n_starts: int = 8
+    n_separators: int = 4
+    risk: float = 3.0
+    n_centers: int = 200
+    max_unlabeled: int = 1000
 
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
         check_positive(self, "n_starts", "n_separators", kind=Integral)

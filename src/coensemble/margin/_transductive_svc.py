@@ -1,16 +1,18 @@
 """The semi-supervised support vector machine."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from coensemble._checks import check_option
-from coensemble._typing import Array, Seed
+from coensemble._typing import Array
 from coensemble.margin._base import ANNEALING, MarginClassifier, Rows, anneal
 from coensemble.margin._switching import alternate, fit_with, labels_of
 from coensemble.meta import positive_classes, signs
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TransductiveSVC(MarginClassifier):
     """A support vector machine whose margin also stays clear of the unlabeled rows (S3VM).
 
@@ -26,25 +28,8 @@ class TransductiveSVC(MarginClassifier):
     solver : {"gradient", "switching"}, default="gradient"
         "gradient" is Chapelle and Zien's, with the loss `exp(-3 f²)` on an unlabeled row.
         "switching" is Joachims's, with all improving switches made at once.
-    C : float, default=10.0
-        The cost of a margin error.
-    unlabeled_weight : float, default=0.5
-        The weight of all unlabeled rows together, where the labeled ones have 1.
-    kernel : {"gaussian", "linear"}, default="gaussian"
-        Distances are Euclidean, so put a scaler in front of columns with different units.
-    width : float, default=0.8
-        Width of the Gaussian kernel, as a share of the typical distance between two rows.
-    n_centers : int, default=500
-        The most rows that the model is built on.
-    max_unlabeled : int, default=10000
-        The most unlabeled rows to learn from; the others are predicted.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of those rows and of the centres.
-
-    Attributes
-    ----------
-    classes_, transduction_, label_distributions_ : ndarray
-        See `coensemble.base.SemiSupervisedClassifier`.
+    **others
+        See `coensemble.margin.MarginClassifier`, which also lists the attributes.
 
     References
     ----------
@@ -59,26 +44,7 @@ class TransductiveSVC(MarginClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        solver: str = "gradient",
-        C: float = 10.0,
-        unlabeled_weight: float = 0.5,
-        kernel: str = "gaussian",
-        width: float = 0.8,
-        n_centers: int = 500,
-        max_unlabeled: int = 10000,
-        random_state: Seed = None,
-    ):
-        self.solver = solver
-        self.C = C
-        self.unlabeled_weight = unlabeled_weight
-        self.kernel = kernel
-        self.width = width
-        self.n_centers = n_centers
-        self.max_unlabeled = max_unlabeled
-        self.random_state = random_state
+    solver: str = "gradient"
 
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
         check_option(self.solver, "solver", ["gradient", "switching"])

@@ -1,15 +1,14 @@
 """Modified adsorption."""
 
-from numbers import Real
-from typing import Any
+from dataclasses import dataclass
 
-from sklearn.utils import check_scalar
-
+from coensemble._checks import check_positive
 from coensemble._typing import Array
 from coensemble.graph import Graph, adsorb, as_shares
 from coensemble.transductive._base import TransductiveClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AdsorptionClassifier(TransductiveClassifier):
     """Label propagation that distrusts hubs and can overrule a wrong label.
 
@@ -48,24 +47,11 @@ class AdsorptionClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        smoothness: float = 0.3,
-        prior: float = 0.01,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.smoothness = smoothness
-        self.prior = prior
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    smoothness: float = 0.3
+    prior: float = 0.01
 
     def _check_parameters(self) -> None:
-        for name in ("smoothness", "prior"):
-            check_scalar(getattr(self, name), name, Real, min_val=0, include_boundaries="neither")
+        check_positive(self, "smoothness", "prior")
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
         return as_shares(adsorb(graph, mass, smoothness=self.smoothness, prior=self.prior, tol=tol))

@@ -1,14 +1,14 @@
 """Anchor graph regularisation."""
 
-from numbers import Integral, Real
+from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
-from sklearn.utils import check_scalar
 
+from coensemble._checks import check_positive
 from coensemble._linalg import at_most, one_hot
-from coensemble._neighbors import local_weights, nearest, snap
 from coensemble._seeds import draw_seed, make_rng
 from coensemble._typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
@@ -74,19 +74,13 @@ class AnchorGraphClassifier(SemiSupervisedClassifier):
         self.random_state = random_state
 
     def _fit(self, data: TrainingSet) -> None:
-        for name in ("n_anchors", "n_neighbors"):
-            check_scalar(getattr(self, name), name, Integral, min_val=1)
-        check_scalar(self.smoothness, "smoothness", Real, min_val=0, include_boundaries="neither")
+        check_positive(self, "n_anchors", "n_neighbors", kind=Integral)
+        check_positive(self, "smoothness")
         scale, n_labeled = self._unit_scale(), len(data.y)
         nodes, node_of_row = distinct_rows(scale(data.X[data.rows]))
         self.anchors_ = self._find_anchors(nodes)
-        index, squared = nearest(snap(nodes), snap(self.anchors_), self.n_neighbors)
-        weights = local_weights(squared, _DECAY)
-        weights /= weights.sum(axis=1, keepdims=True)
-        starts = np.arange(0, index.size + 1, index.shape[1])
-        Z = sparse.csr_array(
-            (weights.ravel(), index.ravel(), starts), shape=(len(index), self.anchors_.shape[0])
-        )
+        mixing = Neighbors(self.anchors_, np.zeros(0), self.n_neighbors, _DECAY)
+        Z = mixing.weights(nodes)
         overlap = (Z.T @ Z).toarray()
         roughness = overlap - overlap / np.maximum(overlap.sum(axis=0), 1e-12) @ overlap
         labeled = Z[node_of_row[:n_labeled]]
@@ -95,7 +89,7 @@ class AnchorGraphClassifier(SemiSupervisedClassifier):
         # Anchors that no label reaches would otherwise be free to take any score.
         system[np.diag_indices_from(system)] += 1e-4
         scores = solve_positive(system, weighted @ one_hot(data.y, len(data.classes)))
-        self._form = Chain([scale, Neighbors(self.anchors_, scores, self.n_neighbors, _DECAY)])
+        self._form = Chain([scale, replace(mixing, values=scores)])
 
     def _find_anchors(self, nodes: Matrix) -> Matrix:
         if nodes.shape[0] <= self.n_anchors:

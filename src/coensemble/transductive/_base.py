@@ -1,6 +1,8 @@
 """What the methods share that give every node of a graph a value."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +16,13 @@ from coensemble.meta import OnGraph, label_mass
 _MAX_PRECISE_CELLS = 50_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Transductive(OnGraph):
     """A method that infers values on the nodes. A new row gets the mean of its nearest nodes."""
+
+    n_neighbors: int = 10
+    construction: Any = "knn"
+    weighting: Any = "local"
 
     _needs_features = False
 

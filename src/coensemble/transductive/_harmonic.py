@@ -1,6 +1,6 @@
 """The harmonic solution of a Gaussian random field, for classes and for numbers."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from coensemble.graph import Graph, as_shares, clamp
 from coensemble.transductive._base import Transductive, TransductiveClassifier, precision
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HarmonicClassifier(TransductiveClassifier):
     """Label propagation: each unlabeled row gets the mean of its neighbours' probabilities.
 
@@ -45,23 +46,10 @@ class HarmonicClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        class_mass: bool = True,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.class_mass = class_mass
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    class_mass: bool = True
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
-        is_labeled = mass.sum(axis=1) > 0
-        given = mass / np.where(is_labeled, mass.sum(axis=1), 1)[:, None]
-        scores = clamp(graph, given, is_labeled, tol=tol)
+        scores = clamp(graph, mass, mass.sum(axis=1), tol=tol)
         if self.class_mass:
             scores *= (mass.sum(axis=0) + 1) / scores.sum(axis=0)
         return as_shares(scores)
@@ -98,24 +86,12 @@ class HarmonicRegressor(Transductive, SemiSupervisedRegressor):
     [0.0, 1.0, 2.0, 3.0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
-
     def _fit(self, data: TrainingSet) -> None:
         graph, rows = self._build_graph(data), np.arange(len(data.y))
         weight = data.weight(data.labeled)
         mean, totals = np.average(data.y, weights=weight), graph.gather(rows, weight)
-        given = graph.gather(rows, weight * (data.y - mean)) / np.where(totals > 0, totals, 1)
-        given, tol = precision(given[:, None])
-        self._keep(graph, mean + clamp(graph, given, totals > 0, tol=tol).astype(float), totals > 0)
+        sums, tol = precision(graph.gather(rows, weight * (data.y - mean))[:, None])
+        self._keep(graph, mean + clamp(graph, sums, totals, tol=tol).astype(float), totals > 0)
 
     def _transduce(self, data: TrainingSet) -> Array:
         return super()._transduce(data).ravel()

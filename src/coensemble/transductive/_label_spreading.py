@@ -1,7 +1,7 @@
 """Label spreading: local and global consistency."""
 
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 from sklearn.utils import check_scalar
 
@@ -10,6 +10,7 @@ from coensemble.graph import Graph, spread
 from coensemble.transductive._base import TransductiveClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LabelSpreadingClassifier(TransductiveClassifier):
     """Labels that diffuse over a neighbour graph of all rows.
 
@@ -47,20 +48,8 @@ class LabelSpreadingClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.9,
-        balance: bool = False,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.alpha = alpha
-        self.balance = balance
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    alpha: float = 0.9
+    balance: bool = False
 
     def _check_parameters(self) -> None:
         check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")

@@ -1,7 +1,7 @@
 """Minimum cuts, plain and randomised."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,7 @@ _TIE_BREAK = 0.5
 _SLACK = 0.5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MinCutClassifier(TransductiveClassifier):
     """The lightest set of edges that parts the labels of a class from all others.
 
@@ -60,22 +61,9 @@ class MinCutClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        n_cuts: int = 5,
-        noise: float = 0.5,
-        random_state: Seed = None,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.n_cuts = n_cuts
-        self.noise = noise
-        self.random_state = random_state
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    n_cuts: int = 5
+    noise: float = 0.5
+    random_state: Seed = None
 
     def _check_parameters(self) -> None:
         check_scalar(self.n_cuts, "n_cuts", Integral, min_val=1)
@@ -83,7 +71,7 @@ class MinCutClassifier(TransductiveClassifier):
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
         is_labeled, rng = mass.sum(axis=1) > 0, make_rng(self.random_state)
-        soft = as_shares(clamp(graph, as_shares(mass), is_labeled, tol=tol))
+        soft = as_shares(clamp(graph, mass, mass.sum(axis=1), tol=tol))
         tasks = positive_classes(mass.shape[1])
         votes, counts = _TIE_BREAK * soft[:, tasks], np.full(len(tasks), _TIE_BREAK)
         upper = sparse.triu(graph.weights, format="csr")

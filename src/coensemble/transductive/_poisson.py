@@ -1,7 +1,7 @@
 """Poisson learning."""
 
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -12,6 +12,7 @@ from coensemble.graph import Graph, poisson
 from coensemble.transductive._base import TransductiveClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PoissonClassifier(TransductiveClassifier):
     """Labels as sources and sinks of a potential on the graph.
 
@@ -52,20 +53,8 @@ class PoissonClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        leak: float | None = None,
-        prior_weight: float = 0.5,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.leak = leak
-        self.prior_weight = prior_weight
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    leak: float | None = None
+    prior_weight: float = 0.5
 
     def _check_parameters(self) -> None:
         if self.leak is not None:

@@ -1,7 +1,7 @@
 """Random walks: partially absorbing, or of a fixed length."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
 
 from sklearn.utils import check_scalar
 
@@ -11,6 +11,7 @@ from coensemble.graph import Graph, absorb, as_shares, walk
 from coensemble.transductive._base import TransductiveClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RandomWalkClassifier(TransductiveClassifier):
     """The class of the labels that a random walk on the graph connects a row with.
 
@@ -50,22 +51,9 @@ class RandomWalkClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        walk: str = "absorbing",
-        absorption: float = 0.1,
-        n_steps: int = 16,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.walk = walk
-        self.absorption = absorption
-        self.n_steps = n_steps
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    walk: str = "absorbing"
+    absorption: float = 0.1
+    n_steps: int = 16
 
     def _check_parameters(self) -> None:
         check_option(self.walk, "walk", ["absorbing", "markov"])
