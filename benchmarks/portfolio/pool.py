@@ -126,6 +126,13 @@ POOL = [
     Candidate("mixture", "rows", reduce=40, pooling=0.1, shrinkage=0.05, heat=4.0),
     Candidate("mixture", distance="discriminant", pooling=0.3, shrinkage=0.05, heat=2.0),
     Candidate("mixture", "ranks", distance="association", covariance="diagonal", pooling=0.3),
+    _laplace("residuals"),
+    _laplace("residuals", all_rows=True, width=1.0),
+    _gaussian("residuals", all_rows=True, distance="soft_within_classes", width=0.5, ridge=0.03),
+    Candidate("harmonic", "residuals", k=7),
+    Candidate("poisson", "residuals", k=7, alpha=0.95),
+    Candidate("logistic", "products", cost=300.0),
+    Candidate("forest", distance="discriminant", trees=50, features=0.7),
 ]
 
 STUDENTS = [

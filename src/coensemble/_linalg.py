@@ -65,6 +65,11 @@ def at_most(n_rows: int, limit: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).choice(n_rows, limit, replace=False))
 
 
+def flag_columns(X: Array) -> Array:
+    """Which columns have at most two values."""
+    return ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
+
+
 def inverse(sizes: Array) -> Array:
     """One over each size, but 0 for those that are about 0."""
     return 1 / np.where(sizes > 1e-12, sizes, np.inf)

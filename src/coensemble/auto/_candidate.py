@@ -21,9 +21,9 @@ class Candidate:
         estimator. One of this package's is given unlabeled rows too.
     scaling : str, default=None
         How features are prepared: "standard", "ranges", "ranks", "rows", "levels", "products",
-        "correlated" or "local"; "sparse" to keep text features sparse; or "raw" to hand your own
-        classifier the table as it is. None means "raw" for a classifier that is or holds a
-        `Pipeline`, and "standard" otherwise.
+        "residuals", "correlated", "local" or "smoothed"; "sparse" to keep text features sparse; or
+        "raw" to hand your own classifier the table as it is. None means "raw" for a classifier that
+        is or holds a `Pipeline`, and "standard" otherwise.
     reduce : int, default=None
         Keep this many principal components.
     whiten : float, default=0.0

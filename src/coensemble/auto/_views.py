@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
+from sklearn.linear_model import Ridge
 from sklearn.utils.extmath import randomized_svd
 
-from coensemble._linalg import at_most, blocks, dense, inverse, squared_norms
+from coensemble._linalg import at_most, blocks, dense, flag_columns, inverse, squared_norms
 from coensemble._neighbors import nearest
 from coensemble._typing import Array, Matrix
 from coensemble.forms import (
@@ -26,6 +27,7 @@ from coensemble.learners import standard
 from coensemble.tables import FEW_LEVELS
 
 _TEXT_COMPONENTS = 60
+_MAX_FEATURES = 500
 
 
 def _then(first: Form, X: Array, second: Callable[[Array], Form]) -> Form:
@@ -82,6 +84,19 @@ def products(X: Array) -> Form:
     return Chain([base, Products(*np.triu_indices(base(X[:1]).shape[1]))])
 
 
+def residuals(X: Array) -> Form:
+    """The numbers less what the categories explain, which removes the offsets of sites or batches."""
+    is_flag = flag_columns(X)
+    if is_flag.all() or not is_flag.any() or X.shape[1] > _MAX_FEATURES:
+        return standard(X)
+    sample, unit = X[at_most(len(X), 5000, 0)], inverse(np.ptp(X[:, is_flag], axis=0))
+    # The penalty shrinks a level's offset as three more rows at the mean would.
+    offsets = Ridge(3.0).fit(sample[:, is_flag] * unit, sample[:, ~is_flag]).coef_
+    weights = np.eye(X.shape[1])[:, ~is_flag]
+    weights[is_flag] = -(np.atleast_2d(offsets) * unit).T
+    return _then(Linear(weights, np.zeros(weights.shape[1])), X, standard)
+
+
 def correlated(X: Array) -> Form:
     """Standard scores, weighted by the best correlation with another column: noise has none."""
 
@@ -124,7 +139,18 @@ def smoothed(X: Array) -> Form:
 
 SCALINGS: dict[str, Callable[[Array], Form]] = {
     function.__name__: function
-    for function in (standard, ranges, ranks, rows, levels, products, correlated, local, smoothed)
+    for function in (
+        standard,
+        ranges,
+        ranks,
+        rows,
+        levels,
+        products,
+        residuals,
+        correlated,
+        local,
+        smoothed,
+    )
 }
 
 

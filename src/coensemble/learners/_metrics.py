@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from coensemble._linalg import one_hot, squared_distances, squared_norms
+from coensemble._linalg import flag_columns, one_hot, squared_distances, squared_norms
 from coensemble._typing import Array
 from coensemble.forms import Chain, Form, Linear, Scale, Select, kernel_matrix
 from coensemble.learners._kernels import kernel_ridge
@@ -44,7 +44,7 @@ def association(data: Labeled, *, power: float = 1.0) -> Form:
     n_bins = 1 + min(8, len(data) // 25 + 1)
     ordered = np.sort(data.X, axis=0)
     edges = ordered[(np.arange(1, n_bins) * (len(data) - 1)) // n_bins]
-    is_flag = ((ordered[0] == data.X) | (ordered[-1] == data.X)).all(axis=0)
+    is_flag = flag_columns(data.X)
     total_square = (residuals**2).sum() + 1e-30
     relevance, variance = np.zeros(len(sources)), data.X.var(axis=0)
     for features in np.split(np.arange(len(sources)), np.flatnonzero(np.diff(sources)) + 1):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coensemble._linalg import flag_columns
 from coensemble._typing import Array
 from coensemble.forms import Scale
 
@@ -9,7 +10,6 @@ from coensemble.forms import Scale
 def standard(X: Array) -> Scale:
     """Standard scores with compressed tails. Flags are not scaled up for being rare."""
     low, high = X.min(axis=0), X.max(axis=0)
-    is_flag = ((low == X) | (high == X)).all(axis=0)
-    sizes = np.where(is_flag, (high - low) / 1.5, X.std(axis=0))
+    sizes = np.where(flag_columns(X), (high - low) / 1.5, X.std(axis=0))
     varies = sizes > 1e-14 * np.maximum(-low, high)
     return Scale(X.mean(axis=0), 1 / np.where(varies, sizes, np.inf), limit=3.0)
