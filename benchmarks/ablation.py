@@ -11,19 +11,17 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import Results, compare, make_parser, show, table_names
-from benchmarks.portfolio.pool import POOL
 from benchmarks.problems import error_of, make_problem, search, weights_among
 
-IN_PORTFOLIO = {repr(candidate) for candidate in POOL}
 PARTS = {
-    "all unlabeled rows": lambda c: c.uses_unlabeled,
-    "graph members": lambda c: c.needs == "graph",
-    "mixtures and other self-taught members": lambda c: c.needs == "unlabeled",
-    "the co-ensembling step": lambda c: c.taught is not None,
-    "learned distances": lambda c: c.distance is not None,
-    "kernel members": lambda c: c.learner in ("kernel_ridge", "svm"),
-    "trees": lambda c: c.learner in ("forest", "boosting", "co_forest"),
-    "Bayesian optimisation": lambda c: c.taught is None and repr(c) not in IN_PORTFOLIO,
+    "all unlabeled rows": lambda t: t.candidate.uses_unlabeled,
+    "graph members": lambda t: t.candidate.needs == "graph",
+    "mixtures and other self-taught members": lambda t: t.candidate.needs == "unlabeled",
+    "the co-ensembling step": lambda t: t.candidate.taught is not None,
+    "learned distances": lambda t: t.candidate.distance is not None,
+    "kernel members": lambda t: t.candidate.learner in ("kernel_ridge", "svm"),
+    "trees": lambda t: t.candidate.learner in ("forest", "boosting", "co_forest"),
+    "Bayesian optimisation": lambda t: t.is_tuned,
 }
 
 
@@ -34,7 +32,7 @@ def measure(args, table, seed):
     outcome = search(problem)
     trials, unguarded = outcome.finished, outcome.unguarded.weights[-1]
     weights = {
-        name: weights_among(problem, trials, lambda trial, part=part: not part(trial.candidate))
+        name: weights_among(problem, trials, lambda trial, part=part: not part(trial))
         for name, part in PARTS.items()
     }
     best = np.argmin([trial.loss for trial in trials])
@@ -44,8 +42,18 @@ def measure(args, table, seed):
     return errors | {"binary": problem.n_classes == 2}
 
 
+def measure_longer(args, table, seed, n_trials):
+    logging.disable()
+    warnings.simplefilter("ignore")
+    problem, truth = make_problem(args, table, 0.1, seed)
+    outcome = search(problem, n_trials=n_trials)
+    return {"error": error_of(problem, truth, outcome.finished, outcome.final.weights[-1])}
+
+
 def main():
-    args = make_parser(__doc__).parse_args()
+    parser = make_parser(__doc__)
+    parser.add_argument("--trials", type=int, help="also compare a search with so many proposals")
+    args = parser.parse_args()
     results = Results(args.results / "ablation.jsonl")
     keys = [{"table": table, "seed": seed} for seed in args.seeds for table in table_names(args)]
     results.measure_all(partial(measure, args), keys)
@@ -54,6 +62,13 @@ def main():
         rows = {name: compare(runs[name], runs.nothing) for name in parts}
         rows["the guard"] = compare(runs.nothing, runs.guarded)
         show(f"{'Binary' if binary else 'Multiclass'} tables, without", pd.DataFrame(rows).T)
+    if args.trials:
+        longer = Results(args.results / "longer.jsonl")
+        longer.measure_all(
+            partial(measure_longer, args), [k | {"n_trials": args.trials} for k in keys]
+        )
+        ours, default = (each.frame().set_index(["table", "seed"]) for each in (longer, results))
+        show("The longer search, against", pd.Series(compare(ours.error, default.guarded)))
 
 
 if __name__ == "__main__":

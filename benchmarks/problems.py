@@ -44,9 +44,9 @@ def make_problem(args, table, labels, seed):
     return prepared.problem, pd.Index(data.classes).get_indexer(truth[prepared.rows[len(data.y) :]])
 
 
-def search(problem, *, supervised=False, extra=()):
+def search(problem, *, supervised=False, extra=(), n_trials=None):
     """The outcome of the default search in this process, with some `extra` candidates."""
-    plan = make_plan(problem, [], built_in=True, n_trials=None, thesis=supervised)
+    plan = make_plan(problem, [], built_in=True, n_trials=n_trials, thesis=supervised)
     plan = replace(plan, votes=False, second=[*plan.second, *extra])
     return make_search(problem, plan).run()
 

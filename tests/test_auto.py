@@ -177,6 +177,15 @@ def test_greedy_selection_by_hand():
     assert greedy(products, 10**9, np.array([False, True, False])).tolist() == [0, 1, 0]
 
 
+def test_a_tuned_trial_needs_a_lead_that_shrinks_as_labels_grow():
+    # All four make the same errors, of which the last has 2% less.
+    sizes, tuned = np.sqrt([0.3, 0.3, 0.3, 0.294]), np.arange(4) == 3
+    products, allowed = np.outer(sizes, sizes), np.ones(4, dtype=bool)
+    assert greedy(products, 300, allowed)[3] >= 0.25
+    assert greedy(products, 300, allowed, tuned=tuned)[3] < 0.25
+    assert greedy(products, 10**6, allowed, tuned=tuned)[3] > 0.9
+
+
 def test_the_blend_follows_the_held_out_rows():
     problem = make_problem(*blobs()[:2])
     truth = np.eye(3)[problem.y[problem.scored]]

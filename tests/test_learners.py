@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 from coensemble import learners
 from coensemble.auto._space import DISTANCES, LEARNERS
+from coensemble.auto._views import SCALINGS
 from coensemble.forms import Softmax
 from coensemble.learners._trees import _read_boosted_trees
 
@@ -94,3 +95,12 @@ def test_within_class_scatter_becomes_a_sphere():
     residuals = learners.within_classes(data, shrinkage=0)(data.X - data.class_means[data.y])
     scatter = residuals.T @ residuals
     assert_allclose(scatter / scatter[0, 0], np.eye(4), atol=1e-8)
+
+
+def test_residuals_remove_the_offsets_of_batches_and_the_flags():
+    rng = np.random.default_rng(0)
+    signal, batch = rng.normal(size=900), np.arange(900) % 3
+    X = np.c_[7 * np.eye(3)[batch], signal + np.array([0, 5, -2])[batch]]
+    [found] = SCALINGS["residuals"](X)(X).T
+    assert np.corrcoef(found, signal)[0, 1] > 0.99
+    assert SCALINGS["residuals"](X[:, :3])(X[:, :3]).shape == (900, 3)

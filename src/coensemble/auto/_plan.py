@@ -93,10 +93,12 @@ def make_plan(
     # A few built-in candidates go first, so that there is a model even if the user's own hang.
     first = [*first[:4], *(c for c in own if not c.taught), *first[4:]]
     students = [*students, *(c for c in own if c.taught)]
+    # A learner that earned no place in the portfolio is worth its time only in a longer search.
+    proven = LEARNERS if is_longer else {c.learner for c in [*portfolio.first, *portfolio.second]}
     learners = [
         name
         for name, each in LEARNERS.items()
-        if each.settings and target in each.predicts and suits(Candidate(name))
+        if name in proven and each.settings and target in each.predicts and suits(Candidate(name))
     ]
     n_proposals *= bool(built_in and problem.folds)
     longest = math.inf if is_longer else _BUDGET_SECONDS / 15

@@ -139,6 +139,7 @@ class Search:
         deadline: float,
         lessons: list[Lesson] | None = None,
         executor: Executor | None = None,
+        is_tuned: bool = False,
     ) -> list[Trial]:
         tasks = [
             partial(evaluate, candidate=c, bar=self._bar(c), lessons=lessons) for c in candidates
@@ -157,7 +158,7 @@ class Search:
         finally:
             trials = [done[position] for position in sorted(done)]
             batch = self.trials[-1].batch + 1 if self.trials else 0
-            self.trials += [replace(trial, batch=batch) for trial in trials]
+            self.trials += [replace(trial, batch=batch, is_tuned=is_tuned) for trial in trials]
         self.cut_short |= len(done) < len(tasks)
         return trials
 
@@ -172,7 +173,7 @@ class Search:
                 self.cut_short = True
                 return
             batch = proposer.propose(min(_BATCH, self.plan.n_proposals - n_done), is_affordable)
-            proposer.report(self._try(batch, "Tuning", deadline))
+            proposer.report(self._try(batch, "Tuning", deadline, is_tuned=True))
 
     def _rescue(self) -> None:
         if self.cut_short and any(candidate.is_built_in for candidate in self.plan.first):

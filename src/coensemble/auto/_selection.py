@@ -15,6 +15,8 @@ MAX_MEMBERS = 16
 _STEPS = 32
 # The pull towards equal weights, in standard errors of the loss: it fades as labels grow.
 _RIDGE = 70.0
+# The best of many proposals owes part of its lead to luck: about this many standard errors.
+_HANDICAP = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +31,20 @@ class Selection:
     outputs: Array
 
 
-def greedy(products: Array, n_rows: Any, allowed: Array, truth: Array | None = None) -> Array:
+def greedy(
+    products: Array, n_rows: Any, allowed: Array, truth: Array | None = None, tuned: Any = False
+) -> Array:
     """Caruana's forward selection with replacement, for any number of problems at once.
 
     `products` holds the mean inner products of the trials' errors, so that an ensemble's Brier
     score is a quadratic form and a step costs nothing per row. With `truth`, the probability
     that each trial gives each row's true class, the log loss of one problem is minimised instead.
+    Trials that were `tuned` to these rows have a handicap.
     """
     own = np.where(allowed, np.diagonal(products, axis1=-2, axis2=-1), np.inf)
-    ridge = _RIDGE * np.sqrt(own.min(axis=-1) + 0.01) / np.maximum(n_rows, 1)
+    spread = np.sqrt(own.min(axis=-1, keepdims=True) + 0.01)
+    n_rows = np.maximum(n_rows, 1)[..., None]
+    ridge, handicap = _RIDGE * spread / n_rows, _HANDICAP * tuned * spread / np.sqrt(n_rows)
     counts, overlap = np.zeros(own.shape), np.zeros(own.shape)
     n_needed = np.minimum(MIN_MEMBERS, np.isfinite(own).sum(axis=-1, keepdims=True))
     for size in range(1, _STEPS + MIN_MEMBERS):
@@ -46,9 +53,8 @@ def greedy(products: Array, n_rows: Any, allowed: Array, truth: Array | None = N
             loss = -np.log((counts @ truth + truth) / size + 1e-4).mean(axis=1) * size**2
         n_members = np.count_nonzero(counts, axis=-1, keepdims=True)
         is_open = counts == 0 if size > _STEPS else (counts > 0) | (n_members < MAX_MEMBERS)
-        best = np.where(is_open & allowed, loss + 2 * ridge[..., None] * counts, np.inf).argmin(
-            axis=-1
-        )
+        loss = loss + 2 * ridge * counts + size * handicap
+        best = np.where(is_open & allowed, loss, np.inf).argmin(axis=-1)
         counts += (np.arange(own.shape[-1]) == best[..., None]) & (
             (size <= _STEPS) | (n_members < n_needed)
         )
@@ -68,13 +74,12 @@ def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: b
         errors = (errors * np.sqrt(weight[rows])[:, None]).reshape(len(trials), -1)
         products.append(errors @ errors.T)
     truth = np.array([trial.outputs[np.arange(len(y)), y] for trial in trials if log_loss])
-    weights = []
+    tuned, weights = np.array([trial.is_tuned for trial in trials]), []
     for left_out, held in zip([*products, 0], [*masks, np.zeros(len(y), bool)], strict=True):
         mean = (total(products) - left_out) / max(weight[~held].sum(), 1e-12)
         by_log_loss = log_loss and not held.all()
-        weights.append(
-            greedy(mean, (~held).sum(), allowed, truth[:, ~held] if by_log_loss else None)
-        )
+        seen = truth[:, ~held] if by_log_loss else None
+        weights.append(greedy(mean, (~held).sum(), allowed, seen, tuned))
     by_row = np.array(weights)[problem.fold_of_scored]
     outputs = total(by_row[:, [j]] * trials[j].outputs for j in np.flatnonzero(by_row.any(axis=0)))
     return Selection(np.array(weights), outputs)

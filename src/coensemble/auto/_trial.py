@@ -32,6 +32,8 @@ class Trial:
     reason: str = ""
     #: Trials of one batch can run at the same time.
     batch: int = 0
+    #: Whether the candidate was proposed from the losses of earlier ones.
+    is_tuned: bool = False
     link: Form = field(default_factory=lambda: Chain([]))
     outputs: Array = field(default_factory=lambda: np.zeros((0, 0)))
     fits: list[Fit] = field(default_factory=list)

@@ -85,7 +85,7 @@ def products(X: Array) -> Form:
 
 
 def residuals(X: Array) -> Form:
-    """The numbers less what the categories explain, which removes the offsets of sites or batches."""
+    """The numbers less what the categories explain, such as the offsets of sites or batches."""
     is_flag = flag_columns(X)
     if is_flag.all() or not is_flag.any() or X.shape[1] > _MAX_FEATURES:
         return standard(X)
