@@ -69,11 +69,13 @@ def main():
     parser = make_parser(__doc__)
     parser.add_argument("--families", nargs="+", default=FAMILIES, help="or neural")
     parser.add_argument("--labels", nargs="+", type=float, default=[0.1], help="or per class")
+    parser.add_argument("--methods", nargs="+", help="only these estimators of the families")
     args = parser.parse_args()
     methods = [PLAIN_NETWORK] * ("neural" in args.families) + [
         name
         for name, cls in coensemble.all_estimators()
         if cls.__module__.split(".")[1] in args.families and is_classifier(cls())
+        if name in (args.methods or [name])
     ]
     # The text table has 12,000 columns, and would take a network longer than all others together.
     tables = table_names(args) + [t for t in SSLBOOK if "sslbook" in args.suites and t != "text"]

@@ -15,8 +15,6 @@ MAX_MEMBERS = 16
 _STEPS = 32
 # The pull towards equal weights, in standard errors of the loss: it fades as labels grow.
 _RIDGE = 70.0
-# The best of many proposals owes part of its lead to luck: about this many standard errors.
-_HANDICAP = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +37,13 @@ def greedy(
     `products` holds the mean inner products of the trials' errors, so that an ensemble's Brier
     score is a quadratic form and a step costs nothing per row. With `truth`, the probability
     that each trial gives each row's true class, the log loss of one problem is minimised instead.
-    Trials that were `tuned` to these rows have a handicap.
+    Trials that were `tuned` to these rows owe part of their lead to luck, and have a handicap of
+    about one standard error.
     """
     own = np.where(allowed, np.diagonal(products, axis1=-2, axis2=-1), np.inf)
     spread = np.sqrt(own.min(axis=-1, keepdims=True) + 0.01)
     n_rows = np.maximum(n_rows, 1)[..., None]
-    ridge, handicap = _RIDGE * spread / n_rows, _HANDICAP * tuned * spread / np.sqrt(n_rows)
+    ridge, handicap = _RIDGE * spread / n_rows, tuned * spread / np.sqrt(n_rows)
     counts, overlap = np.zeros(own.shape), np.zeros(own.shape)
     n_needed = np.minimum(MIN_MEMBERS, np.isfinite(own).sum(axis=-1, keepdims=True))
     for size in range(1, _STEPS + MIN_MEMBERS):
