@@ -13,6 +13,7 @@ from torch import nn
 
 import coensemble as ce
 from coensemble import graph
+from coensemble.auto._portfolio import NETWORKS
 from coensemble.model_selection import hide_labels
 from coensemble.neural import TableNoise, _embedding, _gan, _ladder, _loop, _vae
 from coensemble.neural._autoencoder import Reconstruction
@@ -240,9 +241,10 @@ def test_torch_is_left_as_it_was():
     assert torch.equal(torch.get_rng_state(), state)
 
 
-def test_a_network_is_a_candidate_that_can_be_saved(tmp_path):
+@pytest.mark.parametrize("candidate", NETWORKS, ids=repr)
+def test_a_network_is_a_candidate_that_can_be_saved(tmp_path, candidate):
     X, y, truth = blobs()
-    own = [ce.Candidate("neural", method="MeanTeacherClassifier", n_steps=40)]
+    own = [ce.Candidate("neural", **candidate.settings, n_steps=40)]
     model = ce.AutoCoEnsembleClassifier(candidates=own, n_jobs=1).fit(X, y)
     model.save(tmp_path / "m")
     assert ce.load(tmp_path / "m").score(X, truth) > 0.95

@@ -53,12 +53,12 @@ def perceptron(sizes: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
 def as_form(network: nn.Module) -> Form:
     """A `perceptron` as plain arrays, which predict without torch."""
     steps: list[Form] = []
-    for layer in network.children():
+    for layer in network.modules():
         if isinstance(layer, nn.Linear):
             steps.append(Linear(layer.weight.numpy(force=True).T, layer.bias.numpy(force=True)))
         elif isinstance(layer, nn.ReLU):
             steps.append(Rectify())
-        elif not isinstance(layer, nn.Dropout):
+        elif not isinstance(layer, nn.Dropout | nn.Identity | nn.Sequential):
             raise ValueError(f"A {type(layer).__name__} cannot be stored as plain layers.")
     return Chain(steps)
 
