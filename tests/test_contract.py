@@ -189,6 +189,9 @@ def test_duplicate_rows_do_no_harm(model):
 def test_rare_classes_are_kept(model, labeled):
     X, _, truth = clusters("abc")
     y = np.where(np.isin(np.arange(60), labeled), truth, None)
+    if hasattr(model, "hidden_layer_sizes"):
+        # From one label per class, a network needs a few more steps to place its boundaries.
+        model.set_params(n_steps=40)
     assert (model.fit(X, y).transduction_[40:] == "c").mean() >= 0.8
 
 

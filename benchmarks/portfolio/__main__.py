@@ -96,7 +96,7 @@ def as_data(candidate):
 
 
 def main():
-    parser = make_parser(__doc__, seeds=[7], suites=["extra", "multiclass", "binary"])
+    parser = make_parser(__doc__, seeds=[7, 8, 9], suites=["extra", "multiclass", "binary"])
     parser.add_argument("--write", type=Path, help="where to write the portfolio")
     parser.add_argument("--check", action="store_true", help="leave each table out in turn")
     parser.add_argument("--optional", action="store_true", help="measure the other families")
