@@ -304,12 +304,14 @@ def test_a_reviewers_column_does_not_drive_the_model():
     assert_array_equal(with_leak.label_distributions_, quick_auto().fit(X, y).label_distributions_)
 
 
-def test_a_script_without_a_main_guard(tmp_path):
+def test_a_script_without_a_main_guard_that_also_uses_joblib(tmp_path):
     (tmp_path / "script.py").write_text(
         "from sklearn.naive_bayes import GaussianNB\n"
         "from coensemble import AutoCoEnsembleClassifier\n"
         "class Mine(GaussianNB): pass\n"
         "model = AutoCoEnsembleClassifier(candidates=[Mine(), Mine()], n_jobs=2)\n"
+        "import joblib, numpy\n"
+        "joblib.Parallel(2)(joblib.delayed(len)(numpy.ones(300_000)) for _ in 'ab')\n"
         "print(model.fit([[0], [1], [2], [8], [9], [10]], [0, 0, -1, -1, 1, 1]).transduction_)\n"
     )
     result = subprocess.run(

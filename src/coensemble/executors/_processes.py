@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
-import loky
 
 from coensemble.executors._base import (
     CRASHED,
@@ -27,6 +26,7 @@ from coensemble.executors._base import (
     attempt,
     failure,
 )
+from coensemble.executors._loky import LokyContext, ProcessPoolExecutor
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
@@ -69,8 +69,9 @@ class _Worker:
 
     def __init__(self) -> None:
         self.parent = os.getpid()
-        self.pool = loky.ProcessPoolExecutor(
+        self.pool = ProcessPoolExecutor(
             1,
+            context=LokyContext(),
             timeout=_IDLE_SECONDS,
             initializer=_start_worker,
             initargs=(self.parent,),
