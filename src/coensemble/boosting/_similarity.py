@@ -13,8 +13,7 @@ from coensemble._typing import Array
 from coensemble.base import TrainingSet
 from coensemble.boosting._objective import Task
 from coensemble.graph import neighbor_graph
-from coensemble.learners import Labeled, association
-from coensemble.meta import standard_numbers
+from coensemble.meta import standard_numbers, weigh_by_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +44,7 @@ def similarity(data: TrainingSet, n_neighbors: int) -> Similarity:
     X = standard_numbers(data)
     if not sparse.issparse(X):
         # Trees ignore a useless column; unweighted, it would still decide who is a neighbour.
-        weight = data.weight(data.labeled)
-        X = association(Labeled(X[:n_labeled], data.y, weight, len(data.classes), 0))(X)
+        X = weigh_by_labels(X, data)
     graph = neighbor_graph(X.astype(np.float32), n_neighbors)
     weights = graph.weights + sparse.eye_array(len(graph.radii))
     # One row speaks for its labeled duplicates and one for its unlabeled ones, which keeps the

@@ -118,10 +118,8 @@ class Neighbors(Form):
     def weights(self, X: Matrix) -> sparse.csr_array:
         """How much each of the `rows` counts for each row of `X`."""
         index, weights = self._near(X)
-        starts, shape = (
-            np.arange(0, index.size + 1, index.shape[1]),
-            (len(index), self.rows.shape[0]),
-        )
+        starts = np.arange(0, index.size + 1, index.shape[1])
+        shape = (len(index), self.rows.shape[0])
         return sparse.csr_array((weights.ravel(), index.ravel(), starts), shape)
 
     def __call__(self, X: Matrix) -> Array:

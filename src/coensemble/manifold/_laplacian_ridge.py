@@ -124,7 +124,6 @@ class LaplacianRidgeRegressor(_LaplacianRidge, SemiSupervisedRegressor):
     2.0
     """
 
-    smoothness: float = 1.0
     ridge: float = 0.03
     width: float = 1.0
 

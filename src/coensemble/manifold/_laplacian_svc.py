@@ -66,8 +66,6 @@ class LaplacianSVC(Smooth, SemiSupervisedClassifier):
     """
 
     C: float = 30.0
-    smoothness: float = 1.0
-    width: float = 0.8
 
     def _fit(self, data: TrainingSet) -> None:
         self._check_parameters("C")

@@ -10,7 +10,7 @@ from coensemble.meta._fitting import (
     probabilities,
     seeded_clone,
 )
-from coensemble.meta._numbers import standard_numbers
+from coensemble.meta._numbers import standard_numbers, weigh_by_labels
 from coensemble.meta._on_graph import OnGraph, label_mass
 from coensemble.meta._one_vs_rest import (
     join_shares,
@@ -44,4 +44,5 @@ __all__ = [
     "signs",
     "standard_numbers",
     "three_learners",
+    "weigh_by_labels",
 ]

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from coensemble._typing import Matrix
+from coensemble._typing import Array, Matrix
 from coensemble.base import TrainingSet, take
 from coensemble.forms import Scale
+from coensemble.learners import Labeled, association
 from coensemble.tables import as_frame, decide_kinds, fit_encoder
 
 
@@ -20,3 +21,9 @@ def standard_numbers(data: TrainingSet) -> Matrix:
         return sparse.csr_array(X, dtype=np.float64)
     spread = X.std(axis=0)
     return Scale(X.mean(axis=0), 1 / np.where(spread > 1e-12, spread, np.inf), limit=3.0)(X)
+
+
+def weigh_by_labels(X: Array, data: TrainingSet) -> Array:
+    """The rows of `data` as `X` has them, labeled first, with columns scaled by what they tell."""
+    weight = data.weight(data.labeled)
+    return association(Labeled(X[: len(data.y)], data.y, weight, len(data.classes), 0))(X)

@@ -13,8 +13,7 @@ from coensemble._checks import check_not_negative, check_option
 from coensemble._typing import Array
 from coensemble.base import TrainingSet
 from coensemble.graph import Graph
-from coensemble.learners import Labeled, association
-from coensemble.meta import OnGraph
+from coensemble.meta import OnGraph, weigh_by_labels
 from coensemble.neural._classifier import NeuralClassifier, Supervised, graph_of
 from coensemble.neural._loop import Batch, Data
 from coensemble.neural._parts import disagreement, tapping
@@ -107,10 +106,9 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         check_option(self.layer, "layer", ["output", "hidden"])
         check_not_negative(self, "margin")
-        X, n_labeled = rows.X.flatten(1).numpy(force=True), len(data.y)
+        X = rows.X.flatten(1).numpy(force=True)
         if data.edges is None:
-            labeled = Labeled(X[:n_labeled], data.y, rows.weight[:n_labeled], len(data.classes), 0)
-            X = association(labeled)(X).astype(np.float32)
+            X = weigh_by_labels(X, data).astype(np.float32)
         graph = graph_of(X, data, self.n_neighbors)
         partners = draw_partners(graph, np.random.default_rng(int(torch.randint(2**31, ()))))
         settings = (torch.as_tensor(partners, device=self.device_), self.layer, self.margin)
