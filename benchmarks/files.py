@@ -12,9 +12,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.common import best_time, command, make_parser, show
-from coensemble.files import Edits, open_table, write_edited
+from coensemble._tables.columns import decide_kinds
+from coensemble._tables.features import fit_encoder
+from coensemble._tables.files import Edits, open_table, write_edited
 from coensemble.model_selection import hide_labels
-from coensemble.tables import decide_kinds, fit_encoder
 
 
 def titanic(table):

@@ -10,13 +10,13 @@ from sklearn.datasets import make_classification
 from benchmarks.common import load_table
 from benchmarks.scale import curved
 from coensemble import AutoCoEnsembleClassifier
+from coensemble._engines.executors import InlineExecutor
+from coensemble._tables.columns import Conventions
 from coensemble.auto._plan import make_plan
 from coensemble.auto._prepare import Layout, prepare
 from coensemble.auto._search import Clock, Search
 from coensemble.auto._selection import select
-from coensemble.executors import InlineExecutor
 from coensemble.model_selection import hide_labels
-from coensemble.tables import Conventions
 
 MAX_ROWS = 2500
 GENERATED = {

@@ -136,9 +136,9 @@ def speed(args):
     found["200,000 rows, distilled, s"], labels = best_time(lambda: model.predict(new), 1)
     found["their error, distilled"] = np.mean(labels != truth[14_000:])
     model.predictor_ = type(model.predictor_)(
-        **model.predictor_.__getstate__() | {"shortcut": None}
+        **model.predictor_.__getstate__() | {"distilled": None}
     )
-    found["their error, without the shortcut"] = np.mean(model.predict(new) != truth[14_000:])
+    found["their error, without the distilled"] = np.mean(model.predict(new) != truth[14_000:])
     if args.autogluon:
         kept = np.r_[:2000, 14_000 : len(X)]
         [peer] = run_peer(

@@ -13,7 +13,7 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks.common import Results, compare, make_parser, show, table_names
 from benchmarks.problems import error_of, make_problem, search, weights_among
 from coensemble import Candidate
-from coensemble._linalg import dense
+from coensemble._utils.linalg import dense
 from coensemble.auto._thesis import vote
 
 THRESHOLDS = (0.5, 0.7, 0.9)
@@ -34,8 +34,8 @@ def measure(args, table, labels, seed):
     members = [trials[j].candidate for j in np.flatnonzero(weights)]
 
     def voted(**settings):
-        form = vote(problem, members, np.arange(len(problem.y)), **settings)
-        return float(np.mean(form(unlabeled).argmax(axis=1) != truth))
+        transform = vote(problem, members, np.arange(len(problem.y)), **settings)
+        return float(np.mean(transform(unlabeled).argmax(axis=1) != truth))
 
     forest = RandomForestClassifier(random_state=0).fit(labeled, problem.y)
     found = {

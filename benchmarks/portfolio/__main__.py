@@ -12,7 +12,7 @@ from benchmarks.common import compare, load_table, make_parser, show, table_name
 from benchmarks.portfolio.pool import OPTIONAL, POOL, STUDENTS
 from benchmarks.portfolio.tasks import measure
 from benchmarks.problems import GENERATED
-from coensemble._linalg import one_hot
+from coensemble._utils.linalg import one_hot
 from coensemble.auto._selection import greedy
 
 CANDIDATES = POOL + STUDENTS

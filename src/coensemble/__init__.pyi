@@ -1,5 +1,7 @@
 from . import graph as graph
 from . import model_selection as model_selection
+from ._utils.errors import InputError as InputError
+from ._utils.errors import RunError as RunError
 from .auto import AutoCoEnsembleClassifier as AutoCoEnsembleClassifier
 from .auto import AutoCoEnsembleRegressor as AutoCoEnsembleRegressor
 from .auto import Candidate as Candidate

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from coensemble._linalg import at_most, softmax, squared_norms
-from coensemble._typing import Array
+from coensemble._utils.linalg import at_most, softmax, squared_norms
+from coensemble._utils.typing import Array
 
 
 def brier(proba: Array, y: Array) -> Array:
@@ -19,7 +19,7 @@ def typical_margin(scores: Array) -> float:
     return float(np.median(margins) + 1e-3 * margins.mean() + 1e-9)
 
 
-def fit_sharpness(scores: Array, y: Array, weight: Array) -> float:
+def fit_inverse_temperature(scores: Array, y: Array, weight: Array) -> float:
     """The factor on `scores` whose softmax has the least Brier score.
 
     As in Platt's method, the truth is taken to be a little short of certain, by Laplace's rule.

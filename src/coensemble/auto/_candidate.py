@@ -5,7 +5,8 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from coensemble._checks import check_option
+from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
 from coensemble.auto._space import DISTANCES, LEARNERS
 from coensemble.auto._views import SCALINGS
 from coensemble.base import SemiSupervisedEstimator
@@ -67,7 +68,7 @@ class Candidate:
             check_option(learner, "learner", LEARNERS)
             signature(LEARNERS[learner].fit).bind_partial(**settings)
         elif not hasattr(learner, "fit"):
-            raise ValueError(
+            raise InputError(
                 f"A candidate needs an estimator or a learner's name; got {learner!r}."
             )
         raw = [] if self.is_built_in else ["raw"]

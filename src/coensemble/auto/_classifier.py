@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from coensemble._checks import check_option
-from coensemble._typing import Array, Seed, Table
+from coensemble._model.predictor import Predictor
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.auto._assemble import Assembly
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._conclude_classes import conclude
@@ -17,7 +18,6 @@ from coensemble.auto._estimator import AutoEstimator
 from coensemble.auto._metrics import METRICS
 from coensemble.auto._portfolio import NETWORKS
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.predictor import Predictor
 
 
 class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
@@ -76,7 +76,7 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     summary_ : dict
         Plain data: accuracy, gain, classes, warnings, columns, members, trials, fallbacks and
         timings.
-    predictor_ : coensemble.predictor.Predictor
+    predictor_ : coensemble._model.predictor.Predictor
         The fitted ensemble, as the plain arrays that `save` writes.
     classes_, transduction_, label_distributions_ : ndarray
         See `coensemble.base.SemiSupervisedClassifier`.
@@ -187,7 +187,7 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         A row's set holds its true class in about `coverage` of the rows, or more.
         """
         proba = self.predict_proba(X)
-        return self.predictor_.assurance.sets(proba, coverage)
+        return self.predictor_.error_rates.sets(proba, coverage)
 
     def confidence_threshold(self, max_error: float) -> float:
         """The confidence from which about `1 - max_error` of the filled rows are right.
@@ -195,4 +195,4 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         It is infinite if no rows are sure enough.
         """
         check_is_fitted(self)
-        return self.predictor_.assurance.threshold(max_error)
+        return self.predictor_.error_rates.threshold(max_error)

@@ -5,15 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._typing import Array
-from coensemble.auto._assemble import Assembly, fill
-from coensemble.auto._calibration import fit_sharpness
-from coensemble.auto._metrics import METRICS, Metric
-from coensemble.auto._prepare import Prepared
-from coensemble.auto._selection import Selection
-from coensemble.auto._summary import gain_of, warnings_of
-from coensemble.base import TrainingSet
-from coensemble.evidence import (
+from coensemble._evidence import (
     HeldOut,
     class_results,
     error_curve,
@@ -21,7 +13,15 @@ from coensemble.evidence import (
     estimate_gain,
     suspect_labels,
 )
-from coensemble.predictor import Assurance, Predictor, sharpen
+from coensemble._model.predictor import ErrorRates, Predictor, temper
+from coensemble._utils.typing import Array
+from coensemble.auto._assemble import Assembly, fill
+from coensemble.auto._calibration import fit_inverse_temperature
+from coensemble.auto._metrics import METRICS, Metric
+from coensemble.auto._prepare import Prepared
+from coensemble.auto._selection import Selection
+from coensemble.auto._summary import gain_of, warnings_of
+from coensemble.base import TrainingSet
 
 
 def _plain(value: Any) -> Any:
@@ -33,38 +33,38 @@ def _plain(value: Any) -> Any:
 def _hold_out(
     prepared: Prepared, selection: Selection, metric: Metric
 ) -> tuple[HeldOut, float, Array]:
-    """Calibrate a selection. Returns its held-out predictions, sharpness and class preference."""
+    """Return a selection's held-out predictions, inverse temperature and class weights."""
     problem = prepared.problem
     y, weight = problem.y[problem.scored], problem.weight[problem.scored]
-    sharpness = 1.0
+    inverse_temperature = 1.0
     if len(y):
         # The pull towards 1 keeps a handful of rows from making the model very sure or unsure.
-        fitted = fit_sharpness(np.log(selection.outputs + 1e-12), y, weight)
-        sharpness = float(np.clip(fitted, 0.2, 5) ** (len(y) / (len(y) + 40)))
-    proba = sharpen(selection.outputs, sharpness)
+        fitted = fit_inverse_temperature(np.log(selection.outputs + 1e-12), y, weight)
+        inverse_temperature = float(np.clip(fitted, 0.2, 5) ** (len(y) / (len(y) + 40)))
+    proba = temper(selection.outputs, inverse_temperature)
     shares = np.bincount(problem.y, problem.weight[: len(problem.y)]) / len(problem.y)
-    preference = metric.preference(shares, y, proba, weight)
-    predicted = (proba * preference).argmax(axis=1)
-    return HeldOut(y, proba, predicted, prepared.scored_groups), sharpness, preference
+    class_weight = metric.class_weight(shares, y, proba, weight)
+    predicted = (proba * class_weight).argmax(axis=1)
+    return HeldOut(y, proba, predicted, prepared.scored_groups), inverse_temperature, class_weight
 
 
 def conclude(
     data: TrainingSet, assembly: Assembly, metric: str, n_unlabeled: int, n_threads: int
 ) -> tuple[Predictor, Array, dict[str, Any]]:
     """The predictor, the probabilities of the unlabeled rows, and the summary's part on classes."""
-    held, sharpness, preference = _hold_out(
+    held, inverse_temperature, class_weight = _hold_out(
         assembly.prepared, assembly.outcome.final, METRICS[metric]
     )
     empty = np.zeros(0)
-    curve, unassured = (empty, empty, empty), Assurance(empty, empty, empty)
-    predictor = Predictor(*assembly.parts, sharpness, data.classes, preference, unassured)
+    curve, unknown = (empty, empty, empty), ErrorRates(empty, empty, empty)
+    predictor = Predictor(*assembly.parts, inverse_temperature, data.classes, class_weight, unknown)
     predictor, proba = fill(data, assembly, predictor, n_threads)
     decided = predictor.decide(proba)
     if len(held.y):
         confidence = proba[np.arange(len(proba)), decided]
         curve = error_curve(held, confidence if len(confidence) else held.confidence)
         true_proba = np.sort(held.proba[np.arange(len(held.y)), held.y])
-        predictor = replace(predictor, assurance=Assurance(true_proba, curve[0], curve[2]))
+        predictor = replace(predictor, error_rates=ErrorRates(true_proba, curve[0], curve[2]))
     given, filled = (np.bincount(each, minlength=len(data.classes)) for each in (data.y, decided))
     results = class_results(held, given, proba, n_unlabeled)
     summary = _held_out_results(assembly, held, metric, n_unlabeled) | {

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._linalg import at_most
-from coensemble._typing import Array
+from coensemble._evidence import Residuals, estimate_error, estimate_reduction, fit_spread
+from coensemble._model.predictor import NumberPredictor
+from coensemble._utils.linalg import at_most
+from coensemble._utils.typing import Array
 from coensemble.auto._assemble import Assembly, fill
 from coensemble.auto._selection import Selection
 from coensemble.auto._summary import gain_of, warnings_of
 from coensemble.base import TrainingSet
-from coensemble.evidence import Residuals, estimate_error, estimate_reduction, fit_spread
-from coensemble.predictor import NumberPredictor
 
 _PLOTTED_ROWS = 500
 # An error this many times the typical one is rare even among heavy-tailed errors.

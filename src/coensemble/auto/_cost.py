@@ -6,13 +6,13 @@ into a search, and so must not be measured at run time: the plan would then vary
 
 import numpy as np
 
+from coensemble._engines.learners import MAX_EXACT_ROWS
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._fitting import MAX_PSEUDO_ROWS
 from coensemble.auto._problem import N_PARTS, Problem
 from coensemble.auto._selection import MAX_MEMBERS
 from coensemble.auto._space import DISTANCES, LEARNERS
 from coensemble.auto._trial import LESSON_ROWS
-from coensemble.learners import MAX_EXACT_ROWS
 
 _FLOP = 2.5e-11
 _CELL = 4e-9

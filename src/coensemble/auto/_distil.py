@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from coensemble._linalg import softmax
-from coensemble._typing import Array, Table
+from coensemble._engines.learners import Labeled, network
+from coensemble._engines.transforms import Chain, Softmax
+from coensemble._model.predictor import Distilled, Ensemble, in_chunks
+from coensemble._utils.linalg import softmax
+from coensemble._utils.typing import Array, Table
 from coensemble.auto._problem import Problem
-from coensemble.forms import Chain, Softmax
-from coensemble.learners import Labeled, network
-from coensemble.predictor import Ensemble, Shortcut, in_chunks
 
 E = TypeVar("E", bound=Ensemble)
 
@@ -25,14 +25,14 @@ _TOLERANCE = 0.01
 
 
 def distil(predictor: E, X: Table, problem: Problem, held_out: Array, n_threads: int) -> E:
-    """`predictor` with a shortcut that was taught on the rows `X`, unless none is good enough."""
+    """`predictor` with a distilled that was taught on the rows `X`, unless none is good enough."""
     view = problem.view("standard", None, 0.0, True)
     if view.X.shape[1] > _MAX_FEATURES:
         view = problem.view("standard", _MAX_FEATURES, 0.0, True)
 
     def teach(rows: Table) -> Array:
         encoded = predictor.encode(rows)
-        return np.hstack([view.form(encoded), predictor.mean(rows, encoded)])
+        return np.hstack([view.transform(encoded), predictor.mean(rows, encoded)])
 
     features, wanted = np.hsplit(in_chunks(teach, X, n_threads), [view.X.shape[1]])
     targets = wanted
@@ -47,12 +47,12 @@ def distil(predictor: E, X: Table, problem: Problem, held_out: Array, n_threads:
     scores, wanted = student(features[checked]), wanted[checked]
     if problem.values is not None:
         allowed = _TOLERANCE * 2 * problem.losses(held_out).mean() if len(held_out) else 0
-        shortcut = Shortcut(Chain([view.form, student]), None)
+        distilled = Distilled(Chain([view.transform, student]), None)
         is_close = np.mean((scores - wanted) ** 2) <= allowed
-        return replace(predictor, shortcut=shortcut) if is_close else predictor
+        return replace(predictor, distilled=distilled) if is_close else predictor
     threshold = lowest_threshold(softmax(scores), wanted)
-    shortcut = Shortcut(Chain([view.form, student, Softmax()]), threshold)
-    return predictor if threshold is None else replace(predictor, shortcut=shortcut)
+    distilled = Distilled(Chain([view.transform, student, Softmax()]), threshold)
+    return predictor if threshold is None else replace(predictor, distilled=distilled)
 
 
 def lowest_threshold(student: Array, teacher: Array) -> float | None:

@@ -16,9 +16,16 @@ from sklearn.utils import Tags, check_consistent_length, check_scalar
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from coensemble import modelfile, report
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Seed, Table
+from coensemble._engines.executors import Checkpointed, DaskExecutor, Executor, local_executor
+from coensemble._evidence import pick_diverse, report
+from coensemble._model import file as modelfile
+from coensemble._model.filling import Filling, Job, fill_folder
+from coensemble._tables.columns import Conventions
+from coensemble._tables.features import as_frame
+from coensemble._tables.files import ParquetFolder, open_table
+from coensemble._utils.errors import InputError
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.auto._assemble import Assembly, assemble
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._explain import Landscape, survey
@@ -27,11 +34,6 @@ from coensemble.auto._prepare import Layout, Prepared, check_table, prepare
 from coensemble.auto._search import Clock, Outcome, Progress, Search
 from coensemble.auto._summary import fallbacks, summarize
 from coensemble.base import SemiSupervisedEstimator, TrainingSet, logger
-from coensemble.evidence import pick_diverse
-from coensemble.executors import Checkpointed, DaskExecutor, Executor, local_executor
-from coensemble.files import ParquetFolder, open_table
-from coensemble.filling import Filling, Job, fill_folder
-from coensemble.tables import Conventions, as_frame
 
 _MAX_WORKERS = 16
 
@@ -152,7 +154,7 @@ class AutoEstimator(SemiSupervisedEstimator):
             self.predictor_, self._filled, found = self._conclude(data, assembly, n_unlabeled)
             self.summary_: dict[str, Any] = found | summarize(assembly, n_unlabeled)
             self._landscape: Landscape | None = survey(data, assembly)
-        self.summary_["distilled"] = self.predictor_.shortcut is not None
+        self.summary_["distilled"] = self.predictor_.distilled is not None
         self.summary_["fallbacks"] = fallbacks(outcome, self.summary_, clock.limit)
         self.summary_["timings"] = {
             "preparing": prepared_at - clock.start,
@@ -253,7 +255,7 @@ class AutoEstimator(SemiSupervisedEstimator):
         if has_names and hasattr(self, "feature_names_in_"):
             return X
         if X.shape[1] != self.n_features_in_:
-            raise ValueError(
+            raise InputError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
@@ -274,7 +276,7 @@ class AutoEstimator(SemiSupervisedEstimator):
         job = Job(self.predictor_, str(self._target or "label"), Filling())
         with open_table(Path(source), []) as folder:
             if not isinstance(folder, ParquetFolder):
-                raise ValueError(f"{source} is not a folder.")
+                raise InputError(f"{source} is not a folder.")
             fill_folder(job, folder, Path(output), client, self._n_threads)
 
     def suggest(self, n: int = 10) -> Array:
@@ -283,14 +285,14 @@ class AutoEstimator(SemiSupervisedEstimator):
         landscape = self._require_landscape()
         rows = landscape.rows[landscape.n_labeled :]
         if len(rows) == 0:
-            raise ValueError("There are no unlabeled rows, or use_unlabeled is False.")
+            raise InputError("There are no unlabeled rows, or use_unlabeled is False.")
         labeled, places = np.vsplit(landscape.places.astype(np.float64), [landscape.n_labeled])
         return rows[pick_diverse(places, self._doubt(rows, places, labeled), n, seed=0)]
 
     def _require_landscape(self) -> Landscape:
         check_is_fitted(self)
         if self._landscape is None:
-            raise ValueError("A loaded model does not hold its table. Fit it again for this.")
+            raise InputError("A loaded model does not hold its table. Fit it again for this.")
         return self._landscape
 
     def to_html(self, row_names: Sequence[Any] | None = None) -> str:
@@ -319,7 +321,7 @@ class AutoEstimator(SemiSupervisedEstimator):
         """Raise now if `save` might be unable to store what `fit` finds."""
         for candidate in self._own_candidates():
             if not candidate.is_built_in:
-                raise ValueError(
+                raise InputError(
                     f"A model file holds plain arrays only, so it cannot store {candidate}. "
                     "Leave that candidate out, or pickle the model in Python."
                 )

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coensemble._linalg import at_most
-from coensemble._typing import Array, Table
+from coensemble._engines.learners import Labeled, discriminant
+from coensemble._model.predictor import Ensemble, NumberPredictor
+from coensemble._tables.features import Encoder, as_frame
+from coensemble._utils.linalg import at_most
+from coensemble._utils.typing import Array, Table
 from coensemble.auto._assemble import Assembly
 from coensemble.auto._fitting import Lesson
 from coensemble.auto._problem import Problem
 from coensemble.base import TrainingSet, take
-from coensemble.learners import Labeled, discriminant
-from coensemble.predictor import Ensemble, NumberPredictor
-from coensemble.tables import Encoder, as_frame
 
 _SAMPLE_ROWS = 150
 _MAP_POINTS = 1500

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._linalg import one_hot
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Table
+from coensemble._engines.learners import MAX_EXACT_ROWS, Labeled
+from coensemble._engines.transforms import Average, Chain, Linear, Log, Transform
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Table
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._problem import N_PARTS, Problem, View
 from coensemble.auto._semi_supervised import Pool
 from coensemble.auto._space import DISTANCES, LEARNERS
 from coensemble.base import take
-from coensemble.forms import Average, Chain, Form, Linear, Log
-from coensemble.learners import MAX_EXACT_ROWS, Labeled
 from coensemble.meta import fit_clone, seeded_clone
 
 #: The most unlabeled rows that a model labels for itself or is taught.
@@ -42,13 +42,13 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Class scores: a form for any row, and those of the problem's rows if they differ from it."""
+    """A fitted model, and its scores of the problem's rows where they are not the model's own."""
 
-    form: Form
+    transform: Transform
     scores: Array | None = None
 
 
-class Foreign(Form):
+class Foreign(Transform):
     """The scores of a user's estimator. It is not plain data, so it pickles but is not saved."""
 
     estimator: Any
@@ -91,20 +91,20 @@ class Fitter:
             return fit.scores[rows]
         # The view of a supervised candidate holds the labeled rows only.
         is_held = rows.max(initial=0) < self.view.X.shape[0]
-        return fit.form(
-            take(self.view.X, rows) if is_held else self.view.form(self.problem.X[rows])
+        return fit.transform(
+            take(self.view.X, rows) if is_held else self.view.transform(self.problem.X[rows])
         )
 
     def finish(self, fit: Fit) -> Fit:
         """The same fit, as a function of encoded rows instead of the view's."""
-        return Fit(Chain([self.view.form, fit.form]), fit.scores)
+        return Fit(Chain([self.view.transform, fit.transform]), fit.scores)
 
     def fit_rows(self, rows: Array, y: Array) -> Fit:
         """Fit a supervised candidate to any rows of the problem, with these classes."""
         X = self.problem.X[rows]
         problem = replace(self.problem, X=X, y=y, sample_weight=self.problem.weight[rows], _memo={})
         fitter = copy(self)
-        features = self.view.form(X)
+        features = self.view.transform(X)
         fitter.problem, fitter.view = problem, replace(self.view, X=features)
         return fitter._fit(np.arange(len(rows)), None, 0, None)
 
@@ -126,7 +126,7 @@ class Fitter:
             rows = len(train) + np.flatnonzero(problem.parts == part)
             if len(rows):
                 scores[rows] = self.score(fit, rows)
-        return Fit(Average([fit.form for fit in fits], np.full(N_PARTS, 1 / N_PARTS)), scores)
+        return Fit(Average([fit.transform for fit in fits], np.full(N_PARTS, 1 / N_PARTS)), scores)
 
     def _fit(self, train: Array, fold: int | None, left_out: int, lesson: Lesson | None) -> Fit:
         problem, candidate = self.problem, self.candidate
@@ -150,7 +150,7 @@ class Fitter:
                 values=None if lesson.values is None else np.r_[values, lesson.values[others]],
             )
         key: tuple[Any, ...] = self._key
-        distance: Form = Chain([])
+        distance: Transform = Chain([])
         if candidate.distance is not None:
             key += (candidate.distance, fold, lesson and (left_out, len(others)))
             distance = problem.memo(key, lambda: _learn_distance(candidate.distance or "", taught))
@@ -164,24 +164,24 @@ class Fitter:
                 train,
                 lambda name, compute: problem.memo((*key, name), compute),
             )
-            form, scores = LEARNERS[candidate.learner].fit(data, pool, **candidate.settings)
+            transform, scores = LEARNERS[candidate.learner].fit(data, pool, **candidate.settings)
         elif not candidate.is_built_in:
-            form = self._fit_foreign(data, problem.classes[present], train, others, distance)
+            transform = self._fit_foreign(data, problem.classes[present], train, others, distance)
         elif candidate.needs == "unlabeled":
-            form = LEARNERS[candidate.learner].fit(
+            transform = LEARNERS[candidate.learner].fit(
                 data,
                 distance(self.view.X[others]),
                 unlabeled_weight=problem.weight[others],
                 **candidate.settings,
             )
         else:
-            form = LEARNERS[candidate.learner].fit(data, **candidate.settings)
+            transform = LEARNERS[candidate.learner].fit(data, **candidate.settings)
         if len(present) == problem.n_classes or values is not None:
-            return Fit(Chain([distance, form]), scores)
+            return Fit(Chain([distance, transform]), scores)
         # A class that the training rows lack gets a score that no temperature can revive.
         place = np.eye(problem.n_classes)[present]
         widen = Linear(place, -1e6 * (1 - place.sum(axis=0)))
-        return Fit(Chain([distance, form, widen]), None if scores is None else widen(scores))
+        return Fit(Chain([distance, transform, widen]), None if scores is None else widen(scores))
 
     def _pseudo_rows(self) -> int:
         if self.candidate.learner in ("kernel_ridge", "svm") and self.candidate.taught == "model":
@@ -189,8 +189,8 @@ class Fitter:
         return MAX_PSEUDO_ROWS
 
     def _fit_foreign(
-        self, data: Labeled, classes: Array, train: Array, others: Array, distance: Form
-    ) -> Form:
+        self, data: Labeled, classes: Array, train: Array, others: Array, distance: Transform
+    ) -> Transform:
         problem, X, is_numbers = self.problem, data.X, data.values is not None
         y = data.targets[:, 0] if is_numbers else classes[data.y]
         weight = None if problem.sample_weight is None else problem.sample_weight[train]
@@ -205,7 +205,7 @@ class Fitter:
         return Foreign(fit_clone(estimator, X, y, weight), None if is_numbers else classes)
 
 
-def _learn_distance(name: str, data: Labeled) -> Form:
+def _learn_distance(name: str, data: Labeled) -> Transform:
     steps = []
     for learn in DISTANCES[name].steps:
         steps.append(learn(data))

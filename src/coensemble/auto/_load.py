@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from coensemble import modelfile
+from coensemble._model import file as modelfile
+from coensemble._model.predictor import Predictor
 from coensemble.auto._classifier import AutoCoEnsembleClassifier
 from coensemble.auto._regressor import AutoCoEnsembleRegressor
-from coensemble.predictor import Predictor
 
 
 def load(path: str | PathLike[str]) -> AutoCoEnsembleClassifier | AutoCoEnsembleRegressor:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 
 
 def _mean_auc(y: Array, proba: Array, predicted: Array, weight: Array) -> float:
@@ -38,7 +38,7 @@ class Metric:
     balanced: bool = False
     exponents: tuple[float, ...] = (0.0,)
 
-    def preference(self, shares: Array, y: Array, proba: Array, weight: Array) -> Array:
+    def class_weight(self, shares: Array, y: Array, proba: Array, weight: Array) -> Array:
         options = [shares**-exponent for exponent in self.exponents]
         if len(y) == 0 or len(options) == 1:
             return options[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
+from coensemble._utils.errors import InputError
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._cost import estimate_seconds, teaching_seconds
 from coensemble.auto._portfolio import portfolio_for
@@ -59,9 +60,9 @@ def make_plan(
     target = "classes" if problem.values is None else "numbers"
     for candidate in own:
         if candidate.is_built_in and target not in LEARNERS[candidate.learner].predicts:
-            raise ValueError(f"{candidate} cannot predict {target}.")
+            raise InputError(f"{candidate} cannot predict {target}.")
         if thesis and candidate.scaling == "raw":
-            raise ValueError(f"The thesis's recipe needs a built-in scaling; got {candidate}.")
+            raise InputError(f"The thesis's recipe needs a built-in scaling; got {candidate}.")
 
     def suits(candidate: Candidate) -> bool:
         if candidate.uses_unlabeled and not has_unlabeled:

@@ -8,26 +8,19 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from coensemble._labels import as_column
-from coensemble._linalg import dense
-from coensemble._spelling import listing, require_name
-from coensemble._typing import Array, Matrix, Table
+from coensemble._engines.transforms import Scale
+from coensemble._tables.columns import Column, Conventions, decide_kinds, read_groups, read_times
+from coensemble._tables.features import Encoder, as_frame, fit_encoder
+from coensemble._tables.labels import as_column
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import dense
+from coensemble._utils.spelling import listing, require_name
+from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.auto._plan import n_folds, pool_size
 from coensemble.auto._problem import N_PARTS, Problem
 from coensemble.base import TrainingSet, take
-from coensemble.forms import Scale
 from coensemble.graph import distinct_rows
 from coensemble.model_selection import group_codes, labeled_folds
-from coensemble.tables import (
-    Column,
-    Conventions,
-    Encoder,
-    as_frame,
-    decide_kinds,
-    fit_encoder,
-    read_groups,
-    read_times,
-)
 
 # A sparse matrix with more columns than this stays sparse.
 _MAX_DENSIFIED = 500
@@ -70,7 +63,7 @@ def check_table(X: Table) -> Table:
     """`X` as a frame, an array of any type or a CSR array, with at least one row and column."""
     if hasattr(X, "columns"):
         if 0 in X.shape:
-            raise ValueError(f"X has {X.shape[0]} rows and {X.shape[1]} columns.")
+            raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} columns.")
         return X
     if isinstance(X, list) and np.asarray(X).dtype.kind in "US":
         # NumPy would turn the numbers among the text into text too.
@@ -115,7 +108,7 @@ def prepare(
         sources = encoder.sources
         if len(sources) == 0 and not encoder.words:
             described = listing(f"{column.name} ({column.kind})" for column in columns)
-            raise ValueError(f"No column varies in a way that could be learned from: {described}.")
+            raise InputError(f"No column varies in a way that could be learned from: {described}.")
         rows = rows[: n_labeled + pool_size(len(sources) + 1)]
         X = encoder(frame.iloc[: len(rows)])
 
@@ -148,6 +141,6 @@ def prepare(
 
 def _scale_sparse(X: Matrix) -> Scale:
     if not np.isfinite(X.data).all():
-        raise ValueError("A sparse X must not hold NaN or infinity.")
+        raise InputError("A sparse X must not hold NaN or infinity.")
     largest = dense(abs(X).max(axis=0)).ravel().astype(np.float64)
     return Scale(np.zeros(0), 1 / np.where(largest > 0, largest, np.inf))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from coensemble._linalg import one_hot, squared_norms
-from coensemble._typing import Array, Matrix, Table
+from coensemble._engines.transforms import Chain, Softmax, Transform
+from coensemble._utils.linalg import one_hot, squared_norms
+from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.auto import _views
-from coensemble.auto._calibration import fit_sharpness, typical_margin
-from coensemble.forms import Chain, Form, Softmax
+from coensemble.auto._calibration import fit_inverse_temperature, typical_margin
 
 #: For cross-fitting, the unlabeled rows fall into this many parts.
 N_PARTS = 3
@@ -24,7 +24,7 @@ _MEMO_BYTES = 400_000_000
 class View:
     """A way to prepare features, and what it makes of the rows that it was learned from."""
 
-    form: Form
+    transform: Transform
     X: Matrix
     sources: Array | None
 
@@ -79,14 +79,14 @@ class Problem:
         """The squared errors of the first scored rows; for classes, that is the Brier score."""
         return squared_norms(self.errors(outputs, slice(len(outputs))))
 
-    def calibrate(self, scores: Array) -> Form:
+    def calibrate(self, scores: Array) -> Transform:
         """The map to outputs that suits these scores of the first scored rows."""
         if self.values is not None:
             return Chain([])
         rows = self.scored[: len(scores)]
         if len(rows) == 0:
             return Softmax(1.5 / typical_margin(scores))
-        return Softmax(fit_sharpness(scores, self.y[rows], self.emphasis[rows]))
+        return Softmax(fit_inverse_temperature(scores, self.y[rows], self.emphasis[rows]))
 
     @cached_property
     def weight(self) -> Array:
@@ -132,7 +132,9 @@ class Problem:
             keeps_columns = scaling in ("standard", "ranges", "ranks", "rows", "correlated")
         else:
             return self._base_view(scaling, self.X if all_rows else self.X[: len(self.y)])
-        return View(Chain([base.form, step]), step(base.X), base.sources if keeps_columns else None)
+        return View(
+            Chain([base.transform, step]), step(base.X), base.sources if keeps_columns else None
+        )
 
     def _base_view(self, scaling: str, X: Matrix) -> View:
         n_dense = len(self.sources)

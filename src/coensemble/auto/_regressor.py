@@ -5,14 +5,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from coensemble._labels import Labels
-from coensemble._neighbors import nearest
-from coensemble._typing import Array, Table
+from coensemble._model.predictor import NumberPredictor
+from coensemble._tables.labels import Labels
+from coensemble._utils.errors import InputError
+from coensemble._utils.neighbors import nearest
+from coensemble._utils.typing import Array, Table
 from coensemble.auto._assemble import Assembly
 from coensemble.auto._conclude_numbers import conclude
 from coensemble.auto._estimator import AutoEstimator
 from coensemble.base import SemiSupervisedRegressor, TrainingSet
-from coensemble.predictor import NumberPredictor
 
 
 class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
@@ -30,7 +31,7 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
         Their 90% prediction intervals, which have no width for a given number.
     summary_ : dict
         Plain data: error, gain, warnings, columns, members, trials, fallbacks and timings.
-    predictor_ : coensemble.predictor.NumberPredictor
+    predictor_ : coensemble._model.predictor.NumberPredictor
         The fitted ensemble, as the plain arrays that `save` writes.
 
     Examples
@@ -55,7 +56,7 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
     def _read_labels(self, y: Any) -> Labels:
         labels = super()._read_labels(y)
         if len(labels.rows) == 1:
-            raise ValueError("Only 1 sample has a label. Fill in the numbers of a few more rows.")
+            raise InputError("Only 1 sample has a label. Fill in the numbers of a few more rows.")
         return labels
 
     def _conclude(

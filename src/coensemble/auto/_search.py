@@ -8,7 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from coensemble._typing import Array
+from coensemble._engines.executors import Executor, Failure, InlineExecutor
+from coensemble._utils.errors import RunError
+from coensemble._utils.typing import Array
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._cost import estimate_seconds
 from coensemble.auto._fitting import Lesson
@@ -19,7 +21,6 @@ from coensemble.auto._proposals import Proposer
 from coensemble.auto._selection import Selection, blend, select
 from coensemble.auto._thesis import co_ensemble
 from coensemble.auto._trial import LESSON_ROWS, Trial, evaluate
-from coensemble.executors import Executor, Failure, InlineExecutor
 
 #: Told the stage, the number of candidates that are done, and the number planned.
 Progress = Callable[[str, int, int], None]
@@ -181,7 +182,7 @@ class Search:
             self._try(last_resort, "Out of time", np.inf, executor=InlineExecutor(self.problem))
         if not self.finished:
             causes = [f"{trial.candidate}: {trial.reason}" for trial in self.trials]
-            raise RuntimeError(
+            raise RunError(
                 "No candidate could be fitted. "
                 + ("; ".join(causes[:5]) or "None suits this table or could start in time.")
             )
@@ -221,7 +222,7 @@ class Search:
         done = dict(self.executor.run(tasks, deadline, np.inf))
         for result in done.values():
             if isinstance(result, Failure) and not result.out_of_time:
-                raise RuntimeError(f"Co-ensembling failed. {result.reason}")
+                raise RunError(f"Co-ensembling failed. {result.reason}")
         if sum(isinstance(result, Trial) for result in done.values()) < len(tasks):
             self.cut_short = True
             return

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._linalg import total
-from coensemble._typing import Array
+from coensemble._utils.linalg import total
+from coensemble._utils.typing import Array
 from coensemble.auto._problem import Problem
 from coensemble.auto._trial import Trial
 

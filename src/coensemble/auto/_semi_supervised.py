@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from coensemble import graph
-from coensemble._typing import Array
+from coensemble._engines.learners import Labeled, output_layer
+from coensemble._engines.transforms import Chain, Linear, Log, Transform
+from coensemble._utils.typing import Array
 from coensemble.forest import CoForestClassifier
-from coensemble.forms import Chain, Form, Linear, Log
-from coensemble.learners import Labeled, output_layer
 from coensemble.manifold import SmoothBasis
 from coensemble.margin import TransductiveSVC
 from coensemble.wrapper import SelfTrainingClassifier
@@ -37,8 +37,10 @@ class Pool:
         return built, mass.astype(np.float32)
 
 
-def _on_nodes(built: graph.Graph, values: Array, finish: list[Form]) -> tuple[Form, Array]:
-    """A form for new rows, and the scores of the pool's own rows."""
+def _on_nodes(
+    built: graph.Graph, values: Array, finish: list[Transform]
+) -> tuple[Transform, Array]:
+    """A transform for new rows, and the scores of the pool's own rows."""
     values = values.astype(np.float32)
     return Chain([graph.extend(built, values), *finish]), Chain(finish)(values[built.node_of_row])
 
@@ -51,13 +53,15 @@ def spreading(
     decay: float = 4.0,
     alpha: float = 0.95,
     balance: bool = True,
-) -> tuple[Form, Array]:
+) -> tuple[Transform, Array]:
     built, mass = pool.graph_and_mass(data, k, decay)
     shares = graph.spread(built, mass, alpha=alpha, balance=balance, tol=1e-3)
     return _on_nodes(built, shares, [Log(1e-3)])
 
 
-def harmonic(data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0) -> tuple[Form, Array]:
+def harmonic(
+    data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0
+) -> tuple[Transform, Array]:
     built, mass = pool.graph_and_mass(data, k, decay)
     if data.values is not None:
         weight = built.gather(pool.train, data.weight)
@@ -67,14 +71,14 @@ def harmonic(data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0) -> t
 
 def poisson(
     data: Labeled, pool: Pool, *, k: int = 10, decay: float = 4.0, alpha: float = 0.99
-) -> tuple[Form, Array]:
+) -> tuple[Transform, Array]:
     built, mass = pool.graph_and_mass(data, k, decay)
     return _on_nodes(built, graph.poisson(built, mass, alpha=alpha, tol=1e-3), [])
 
 
 def laplacian_ridge(
     data: Labeled, pool: Pool, *, width: float = 0.7, smoothness: float = 10.0, ridge: float = 0.01
-) -> tuple[Form, None]:
+) -> tuple[Transform, None]:
     built, mass = pool.graph_and_mass(data, 10, 4.0)
     basis = pool.memo(("basis", width), lambda: SmoothBasis(built, width, 400, data.seed))
     weight = built.gather(pool.train, data.weight)
@@ -89,7 +93,7 @@ def self_training(
     cost: float = 0.3,
     threshold: float = 0.8,
     retain_pl: bool = False,
-) -> Form:
+) -> Transform:
     model = SelfTrainingClassifier(
         LogisticRegression(C=cost, tol=1e-3), threshold=threshold, n_iter=2, retain_pl=retain_pl
     )
@@ -104,7 +108,7 @@ def low_density(
     unlabeled_weight: Array,
     width: float = 0.8,
     cost: float = 10.0,
-) -> Form:
+) -> Transform:
     model = TransductiveSVC(
         C=cost, width=width, n_centers=300, max_unlabeled=1500, random_state=data.seed
     )
@@ -113,7 +117,9 @@ def low_density(
     return Chain([model.margins_, sides]) if data.n_classes == 2 else model.margins_
 
 
-def co_forest(data: Labeled, unlabeled: Array, *, unlabeled_weight: Array, trees: int = 60) -> Form:
+def co_forest(
+    data: Labeled, unlabeled: Array, *, unlabeled_weight: Array, trees: int = 60
+) -> Transform:
     model = CoForestClassifier(trees, n_jobs=1, random_state=data.seed)
     _fit_on_all(model, data, unlabeled, unlabeled_weight)
     return Chain([model.trees_, Log(0.5 / trees)])
@@ -126,7 +132,7 @@ def neural(
     unlabeled_weight: Array,
     method: str = "PseudoLabelClassifier",
     n_steps: int = 600,
-) -> Form:
+) -> Transform:
     """One of the neural classifiers that train a plain perceptron, as plain layers."""
     from coensemble import neural as methods
 
@@ -138,7 +144,7 @@ def neural(
         random_state=data.seed,
     )
     _fit_on_all(model, data, unlabeled, unlabeled_weight)
-    return methods.as_form(model.module_)
+    return methods.as_transform(model.module_)
 
 
 def _fit_on_all(model: Any, data: Labeled, unlabeled: Array, unlabeled_weight: Array) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from coensemble import learners
+from coensemble._engines import learners
+from coensemble._engines.learners import Labeled
+from coensemble._engines.transforms import Transform
 from coensemble.auto import _semi_supervised as semi
-from coensemble.forms import Form
-from coensemble.learners import Labeled
 
 #: The values of a setting: a list to choose from, or a range to sample on a log scale.
 Choices = list[Any] | tuple[float, float]
@@ -89,7 +89,7 @@ LEARNERS = {
 class Distance:
     """Maps that are learned from the labels, one after another, before the learner is fitted."""
 
-    steps: tuple[Callable[[Labeled], Form], ...]
+    steps: tuple[Callable[[Labeled], Transform], ...]
     #: A map that rotates needs a matrix of features by features, so it gets the main components.
     max_features: int = 10_000
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from coensemble._evidence import sampling_p_value
 from coensemble.auto._assemble import Assembly
 from coensemble.auto._search import Outcome
 from coensemble.auto._selection import Selection
-from coensemble.evidence import sampling_p_value
 
 _LISTED_ROWS = 1000
 # A random sample is mistaken for a skewed one in at most this share of tables.
@@ -71,15 +71,15 @@ def warnings_of(assembly: Assembly, suspects: dict[int, dict[str, Any]]) -> dict
     """`suspects` describes the doubtful labels, by their position among the scored rows."""
     rows, problem = assembly.prepared.rows, assembly.prepared.problem
     n_labeled, is_skewed = len(problem.y), None
-    strange = np.sort(rows[n_labeled:][assembly.is_strange])
+    outliers = np.sort(rows[n_labeled:][assembly.is_outlier])
     if problem.n_rows > n_labeled:
         is_skewed = sampling_p_value(assembly.layout, n_labeled) < _FALSE_ALARMS
     return {
         "suspect_labels": [
             {"row": int(rows[problem.scored[i]]), **found} for i, found in suspects.items()
         ],
-        "unfamiliar_share": len(strange) / max(len(assembly.is_strange), 1),
-        "unfamiliar_rows": strange[:_LISTED_ROWS].tolist(),
+        "unfamiliar_share": len(outliers) / max(len(assembly.is_outlier), 1),
+        "unfamiliar_rows": outliers[:_LISTED_ROWS].tolist(),
         "skewed_sample": is_skewed,
     }
 

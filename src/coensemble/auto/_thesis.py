@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import VotingClassifier
 
-from coensemble._typing import Array
+from coensemble._engines.transforms import Average, Chain, Log, Softmax, Transform
+from coensemble._utils.typing import Array
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._fitting import Fit, Fitter
 from coensemble.auto._problem import Problem
 from coensemble.auto._trial import Trial
-from coensemble.forms import Average, Chain, Form, Log, Softmax
 from coensemble.wrapper import CoEnsembleClassifier
 
 #: So sharp a softmax is a vote for the best class.
@@ -35,29 +35,34 @@ class _Member(ClassifierMixin, BaseEstimator):
         return self.fitter().score(self.fit_, X[:, 0]).argmax(axis=1)
 
 
-def vote(problem: Problem, members: list[Candidate], train: Array, **settings: float) -> Form:
+def vote(problem: Problem, members: list[Candidate], train: Array, **settings: float) -> Transform:
     """The members' vote on encoded rows, after Algorithm 1 with the labels of `train`."""
     fitters = [Fitter(problem, member) for member in members]
     learners = [_Member(lambda fitter=fitter: fitter) for fitter in fitters]  # type: ignore[misc]
     rows = np.r_[train, len(problem.y) : problem.n_rows]
     y = np.r_[problem.y[train], np.full(len(rows) - len(train), np.nan)]
     ensemble = CoEnsembleClassifier(learners).set_params(**settings).fit(rows[:, None], y)
-    forms = [each.fitter().finish(each.fit_).form for each in ensemble.estimators_]
-    return Average([Chain([form, _VOTE]) for form in forms], np.full(len(forms), 1 / len(forms)))
+    transforms = [each.fitter().finish(each.fit_).transform for each in ensemble.estimators_]
+    return Average(
+        [Chain([transform, _VOTE]) for transform in transforms],
+        np.full(len(transforms), 1 / len(transforms)),
+    )
 
 
 def co_ensemble(problem: Problem, members: list[list[Candidate]], n_iter: int) -> Trial:
     """The vote as one trial. `members` has a list for each fold, and one for the final fit."""
     start, trains = time.perf_counter(), [train for train, _ in problem.folds]
     trains.append(np.arange(len(problem.y)))
-    forms = [vote(problem, *pair, n_iter=n_iter) for pair in zip(members, trains, strict=True)]
+    transforms = [vote(problem, *pair, n_iter=n_iter) for pair in zip(members, trains, strict=True)]
     # The shares are moved off 0 and 1, so that they can be calibrated.
     link = Chain([Log(0.02), Softmax()])
     # These estimators only name the trial.
     candidate = Candidate(CoEnsembleClassifier(members[-1], n_iter=n_iter), "standard")
     if n_iter == 0:
         candidate = Candidate(VotingClassifier(members[-1]), "standard")
-    trial = Trial(candidate, "finished", link=link, fits=[Fit(form) for form in forms])
+    trial = Trial(
+        candidate, "finished", link=link, fits=[Fit(transform) for transform in transforms]
+    )
     held_out = [trial.predict(problem, fold, test) for fold, (_, test) in enumerate(problem.folds)]
     trial.outputs = np.vstack([np.zeros((0, problem.n_classes)), *held_out])
     trial.loss = float(problem.losses(trial.outputs).mean()) if held_out else None

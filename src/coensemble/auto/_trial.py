@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coensemble._typing import Array
+from coensemble._engines.transforms import Chain, Transform
+from coensemble._utils.typing import Array
 from coensemble.auto._candidate import Candidate
 from coensemble.auto._fitting import MAX_PSEUDO_ROWS, Fit, Fitter, Lesson
 from coensemble.auto._problem import N_PARTS, Problem
 from coensemble.base import take
-from coensemble.forms import Chain, Form
 
 #: The unlabeled rows that teachers label: enough to fill a lesson that leaves one part out.
 LESSON_ROWS = MAX_PSEUDO_ROWS * N_PARTS // (N_PARTS - 1)
@@ -34,15 +34,15 @@ class Trial:
     batch: int = 0
     #: Whether the candidate was proposed from the losses of earlier ones.
     is_tuned: bool = False
-    link: Form = field(default_factory=lambda: Chain([]))
+    link: Transform = field(default_factory=lambda: Chain([]))
     outputs: Array = field(default_factory=lambda: np.zeros((0, 0)))
     fits: list[Fit] = field(default_factory=list)
 
     def predict(self, problem: Problem, fit: int, rows: Array) -> Array:
         """The outputs that one of the fits gives some unlabeled rows of the problem."""
-        form, scores = self.fits[fit].form, self.fits[fit].scores
+        transform, scores = self.fits[fit].transform, self.fits[fit].scores
         X = problem.table if self.candidate.scaling == "raw" else problem.X
-        return self.link(form(take(X, rows)) if scores is None else scores[rows])
+        return self.link(transform(take(X, rows)) if scores is None else scores[rows])
 
 
 def evaluate(

@@ -7,48 +7,48 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.utils.extmath import randomized_svd
 
-from coensemble._linalg import at_most, blocks, dense, flag_columns, inverse, squared_norms
-from coensemble._neighbors import nearest
-from coensemble._typing import Array, Matrix
-from coensemble.forms import (
+from coensemble._engines.learners import standard
+from coensemble._engines.transforms import (
     Average,
     Chain,
     Condense,
-    Form,
     Levels,
     Linear,
     Neighbors,
     Products,
     Quantiles,
     Scale,
+    Transform,
     UnitRows,
 )
-from coensemble.learners import standard
-from coensemble.tables import FEW_LEVELS
+from coensemble._tables.columns import FEW_LEVELS
+from coensemble._utils.linalg import at_most, blocks, dense, flag_columns, inverse, squared_norms
+from coensemble._utils.neighbors import nearest
+from coensemble._utils.typing import Array, Matrix
 
 _TEXT_COMPONENTS = 60
 _MAX_FEATURES = 500
 
 
-def _then(first: Form, X: Array, second: Callable[[Array], Form]) -> Form:
+def _then(first: Transform, X: Array, second: Callable[[Array], Transform]) -> Transform:
     return Chain([first, second(first(X))])
 
 
-def _to_unit_size(X: Array) -> Form:
+def _to_unit_size(X: Array) -> Transform:
     """Centre the features, and scale them all alike to a mean variance of 1."""
     return Scale(X.mean(axis=0), np.full(X.shape[1], inverse(np.sqrt(X.var(axis=0).mean()))))
 
 
-def _from_minimum(X: Array) -> Form:
+def _from_minimum(X: Array) -> Transform:
     return Scale(X.min(axis=0), inverse(np.ptp(X, axis=0)), limit=1.5)
 
 
-def ranges(X: Array) -> Form:
+def ranges(X: Array) -> Transform:
     """Equal ranges, which suits columns that share a unit, such as pixels and counts."""
     return _then(_from_minimum(X), X, _to_unit_size)
 
 
-def ranks(X: Array) -> Form:
+def ranks(X: Array) -> Transform:
     """Each value's share of smaller values, which suits skewed columns."""
     ordered = np.sort(X, axis=0).T
     knots = ordered[:, np.linspace(0, len(X) - 1, min(len(X), 128)).round().astype(int)]
@@ -59,12 +59,12 @@ def ranks(X: Array) -> Form:
     return _then(Quantiles(knots, np.array(values)), X, _to_unit_size)
 
 
-def rows(X: Array) -> Form:
+def rows(X: Array) -> Transform:
     """Each row's shape without its size, which suits spectra, profiles and word counts."""
     return _then(Chain([_from_minimum(X), UnitRows()]), X, _to_unit_size)
 
 
-def levels(X: Array) -> Form:
+def levels(X: Array) -> Transform:
     """Columns with a few values as one flag per value, in case they are codes."""
     values = [np.unique(column) for column in X.T]
     coded = [j for j, each in enumerate(values) if 2 < len(each) <= FEW_LEVELS][:200]
@@ -76,15 +76,15 @@ def levels(X: Array) -> Form:
     return _then(flags, X, standard)
 
 
-def products(X: Array) -> Form:
+def products(X: Array) -> Transform:
     """Standard scores and their interactions; of a wide table, those of its main components."""
-    base: Form = standard(X)
+    base: Transform = standard(X)
     if X.shape[1] > 20:
         base = _then(base, X, lambda scaled: principal(scaled, 12, 0.0))
     return Chain([base, Products(*np.triu_indices(base(X[:1]).shape[1]))])
 
 
-def residuals(X: Array) -> Form:
+def residuals(X: Array) -> Transform:
     """The numbers less what the categories explain, such as the offsets of sites or batches."""
     is_flag = flag_columns(X)
     if is_flag.all() or not is_flag.any() or X.shape[1] > _MAX_FEATURES:
@@ -97,10 +97,10 @@ def residuals(X: Array) -> Form:
     return _then(Linear(weights, np.zeros(weights.shape[1])), X, standard)
 
 
-def correlated(X: Array) -> Form:
+def correlated(X: Array) -> Transform:
     """Standard scores, weighted by the best correlation with another column: noise has none."""
 
-    def weigh(scaled: Array) -> Form:
+    def weigh(scaled: Array) -> Transform:
         Z = scaled[at_most(len(scaled), 4000, 0)]
         Z = ((Z - Z.mean(axis=0)) * inverse(Z.std(axis=0) * np.sqrt(len(Z)))).astype(np.float32)
         width = Z.shape[1]
@@ -114,10 +114,10 @@ def correlated(X: Array) -> Form:
     return _then(standard(X), X, weigh)
 
 
-def local(X: Array) -> Form:
+def local(X: Array) -> Transform:
     """Whitened differences between neighbours, which mostly are differences within a class."""
 
-    def whiten(scaled: Array) -> Form:
+    def whiten(scaled: Array) -> Transform:
         Z = scaled[at_most(len(scaled), 3000, 0)]
         steps = (Z[nearest(Z, Z, 6)[0]] - Z[:, None]).reshape(-1, Z.shape[1])
         spread, axes = np.linalg.eigh(steps.T @ steps)
@@ -127,17 +127,17 @@ def local(X: Array) -> Form:
     return _then(_then(standard(X), X, lambda scaled: principal(scaled, 60, 0.0)), X, whiten)
 
 
-def smoothed(X: Array) -> Form:
+def smoothed(X: Array) -> Transform:
     """Each row moved towards the mean of its neighbours, which removes noise within clusters."""
 
-    def smooth(Z: Array) -> Form:
+    def smooth(Z: Array) -> Transform:
         anchors = Z[at_most(len(Z), 4000, 0)].astype(np.float32)
         return Average([Chain([]), Neighbors(anchors, anchors, 10, 0.0)], np.array([0.3, 0.7]))
 
     return _then(_then(ranges(X), X, lambda scaled: principal(scaled, 50, 0.0)), X, smooth)
 
 
-SCALINGS: dict[str, Callable[[Array], Form]] = {
+SCALINGS: dict[str, Callable[[Array], Transform]] = {
     function.__name__: function
     for function in (
         standard,
@@ -165,7 +165,7 @@ def _main_axes(X: Matrix, n_axes: int) -> tuple[Array, Array]:
     return squares / X.shape[0], axes
 
 
-def principal(X: Array, n_components: int, whiten: float) -> Form:
+def principal(X: Array, n_components: int, whiten: float) -> Transform:
     """The main components; `whiten` from 0 to 1 evens out their variances."""
     sample = X[at_most(len(X), 5000, 0)]
     mean = sample.mean(axis=0)
@@ -175,7 +175,7 @@ def principal(X: Array, n_components: int, whiten: float) -> Form:
     return Linear(weights, -mean @ weights)
 
 
-def condense(X: Matrix, n_dense: int) -> Form:
+def condense(X: Matrix, n_dense: int) -> Transform:
     """For learners that need dense features: the sparse ones reduced to their main topics."""
     wide = X[at_most(X.shape[0], 10_000, 0)][:, n_dense:]
     used = np.unique(wide.indices)
@@ -183,7 +183,7 @@ def condense(X: Matrix, n_dense: int) -> Form:
     return Condense(n_dense, n_dense + used, axes.astype(np.float32))
 
 
-def keep_sparse(X: Matrix, n_dense: int) -> Form:
+def keep_sparse(X: Matrix, n_dense: int) -> Transform:
     """Sparse features as they are, with the dense ones beside them at about the same length."""
     head = dense(X[:, :n_dense])
     factor = np.full(X.shape[1], inverse(np.sqrt(squared_norms(X[:, n_dense:]).mean())))

@@ -9,13 +9,14 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from coensemble._labels import Labels, read_labels, read_truth
-from coensemble._linalg import one_hot
-from coensemble._typing import Array, Table
+from coensemble._engines.transforms import hedge
+from coensemble._tables.labels import Labels, read_labels, read_truth
+from coensemble._utils.errors import InputError
+from coensemble._utils.limits import MAX_CLASSES, check_limit
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.typing import Array, Table
 from coensemble.base._data import TrainingSet
 from coensemble.base._estimator import SemiSupervisedEstimator
-from coensemble.forms import hedge
-from coensemble.limits import MAX_CLASSES, check_limit
 
 
 class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator):
@@ -90,11 +91,11 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator):
 
 def _check_classes(labels: Labels) -> None:
     if len(labels.classes) == 0:
-        raise ValueError("No row has a label. Label a few rows of each class.")
+        raise InputError("No row has a label. Label a few rows of each class.")
     if labels.classes.dtype.kind == "f" and not all(map(float.is_integer, labels.classes.tolist())):
-        raise ValueError("Unknown label type: y is continuous, and a classifier needs classes.")
+        raise InputError("Unknown label type: y is continuous, and a classifier needs classes.")
     check_limit(len(labels.classes), MAX_CLASSES, "classes")
     if len(labels.classes) == 1:
-        raise ValueError(
+        raise InputError(
             f"Only one class is labeled ({labels.classes[0]}). Label rows of another class too."
         )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
-from coensemble._typing import Array, Table
+from coensemble._utils.typing import Array, Table
 
 
 def take(X: Table, rows: Array) -> Table:

@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import validate_data
 
-from coensemble._labels import Labels
-from coensemble._typing import Array, Table
+from coensemble._engines.transforms import Scale, fit_region
+from coensemble._tables.labels import Labels
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array, Table
 from coensemble.base._data import TrainingSet, take
-from coensemble.forms import Scale, fit_region
 
 logger = logging.getLogger("coensemble")
 
@@ -89,7 +90,7 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
         X = self._check_X(X, reset=True)
         labels = self._read_labels(y)
         if X.shape[0] != labels.n_rows:
-            raise ValueError(f"X has {X.shape[0]} rows but y has {labels.n_rows}.")
+            raise InputError(f"X has {X.shape[0]} rows but y has {labels.n_rows}.")
         for note in labels.notes:
             logger.warning(note)
         weight = check_weights(sample_weight, labels.n_rows)
@@ -135,15 +136,15 @@ def check_weights(sample_weight: Any, n_rows: int) -> Array | None:
         return None
     weight = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
     if weight.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weight.shape}, not ({n_rows},).")
+        raise InputError(f"sample_weight has shape {weight.shape}, not ({n_rows},).")
     if (weight < 0).any():
-        raise ValueError(f"sample_weight cannot be negative, but holds {weight.min()}.")
+        raise InputError(f"sample_weight cannot be negative, but holds {weight.min()}.")
     return weight
 
 
 def _check_kept(labels: Labels, kept: Array) -> None:
     if not kept.any():
-        raise ValueError("Every sample_weight of the labeled rows is zero.")
+        raise InputError("Every sample_weight of the labeled rows is zero.")
     if len(labels.classes) and not (totals := np.bincount(labels.codes, kept)).all():
         name = labels.classes[totals.argmin()]
-        raise ValueError(f"Every sample_weight of the class {name} is zero.")
+        raise InputError(f"Every sample_weight of the class {name} is zero.")

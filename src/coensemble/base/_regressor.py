@@ -9,8 +9,8 @@ from sklearn.metrics import r2_score
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from coensemble._labels import Labels, read_values
-from coensemble._typing import Array, Table
+from coensemble._tables.labels import Labels, read_values
+from coensemble._utils.typing import Array, Table
 from coensemble.base._data import TrainingSet
 from coensemble.base._estimator import SemiSupervisedEstimator
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._typing import Array, Seed
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
 from coensemble.boosting._objective import (
@@ -139,6 +140,6 @@ class AgreementBoostClassifier(Booster):
             names = getattr(self, "feature_names_in_", None)
             learners = on_views(learners, make_views(self.views, data, names, rng))
         elif len(learners) < 2:
-            raise ValueError("With views=None, estimator must be a list of at least two.")
+            raise InputError("With views=None, estimator must be a list of at least two.")
         self._n_views = len(learners)
         return learners

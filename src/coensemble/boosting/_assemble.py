@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._typing import Array, Seed
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
 from coensemble.boosting._objective import (
@@ -109,7 +109,7 @@ class AssembleClassifier(Booster):
         return False
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
-        from coensemble._neighbors import nearest
+        from coensemble._utils.neighbors import nearest
 
         X, n_labeled = standard_numbers(data), len(data.y)
         first_guesses = data.y[nearest(X[n_labeled:], X[:n_labeled], 1)[0][:, 0]]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._typing import Array, Seed
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
 from coensemble.boosting._objective import (
@@ -129,5 +130,5 @@ class CoBoostClassifier(Booster):
     def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
         views = make_views(self.views, data, getattr(self, "feature_names_in_", None), rng)
         if len(views) != 2:
-            raise ValueError(f"CoBoost needs exactly two views; got {len(views)}.")
+            raise InputError(f"CoBoost needs exactly two views; got {len(views)}.")
         return on_views(super()._learners(data, rng), views)

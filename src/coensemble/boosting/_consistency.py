@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 from coensemble.boosting._objective import Objective, Targets, Task, line_search, step_rule
 from coensemble.boosting._similarity import Similarity
 

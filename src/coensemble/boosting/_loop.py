@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
-from coensemble._checks import check_positive
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.checks import check_positive
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet, logger, take
 from coensemble.boosting._objective import Objective, Targets, Task
 from coensemble.meta import MetaClassifier, Refitter, join_shares, positive_classes

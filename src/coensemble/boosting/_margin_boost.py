@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._typing import Array, Seed
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
 from coensemble.boosting._objective import (

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_scalar
 
-from coensemble._linalg import by_blocks, softmax
-from coensemble._typing import Array, Seed
+from coensemble._utils.linalg import by_blocks, softmax
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
 from coensemble.boosting._objective import (

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from coensemble._checks import check_option
-from coensemble._typing import Seed
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._consistency import Consistency
 from coensemble.boosting._loop import Booster

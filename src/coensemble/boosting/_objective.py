@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from coensemble._statistics import weighted_sample
-from coensemble._typing import Array
+from coensemble._utils.statistics import weighted_sample
+from coensemble._utils.typing import Array
 
 #: A member that makes no mistake would get an infinite weight.
 MAX_STEP = 10.0

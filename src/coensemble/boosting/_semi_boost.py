@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._checks import check_option
-from coensemble._typing import Array, Seed
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._consistency import Consistency
 from coensemble.boosting._loop import Booster

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Seed
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet, take
 from coensemble.boosting._loop import Booster
 from coensemble.boosting._objective import (

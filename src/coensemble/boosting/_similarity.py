@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_scalar
 
-from coensemble._linalg import one_hot
-from coensemble._typing import Array
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.boosting._objective import Task
 from coensemble.graph import neighbor_graph

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from coensemble._utils.errors import InputError, RunError
 from coensemble.cli._arguments import app
 
 
@@ -14,7 +15,14 @@ def _describe(error: BaseException) -> str:
         return "There is not enough memory for this table."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    return " ".join(str(error).split())
+    message = " ".join(str(error).split())
+    if isinstance(error, InputError | RunError | OSError | ImportError):
+        return message
+    return (
+        f"This is a bug in coensemble, not a mistake of yours ({type(error).__name__}: {message}). "
+        "To report it, run the command again with COENSEMBLE_DEBUG=1 and send what it prints to "
+        "the project's issue tracker."
+    )
 
 
 def main() -> None:
@@ -25,7 +33,7 @@ def main() -> None:
     logging.getLogger("coensemble").setLevel(logging.ERROR)
     try:
         app(prog_name="coensemble")
-    except (ValueError, OSError, RuntimeError, MemoryError, ImportError) as error:
+    except Exception as error:
         if os.environ.get("COENSEMBLE_DEBUG"):
             raise
         if getattr(error, "errno", None) != errno.EPIPE:

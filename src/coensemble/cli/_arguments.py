@@ -147,8 +147,8 @@ def label(
     day_first: DayFirst = None,
 ) -> None:
     """Fill in the empty labels of a table."""
+    from coensemble._model.filling import Filling
     from coensemble.cli._label import Outputs, run
-    from coensemble.filling import Filling
 
     search = (supervised_only, metric, trials, candidate, checkpoint, recipe, networks)
     run(
@@ -179,8 +179,8 @@ def predict(
     day_first: DayFirst = None,
 ) -> None:
     """Label new rows with a saved model."""
+    from coensemble._model.filling import Filling
     from coensemble.cli._predict import run
-    from coensemble.filling import Filling
 
     reading = Reading(table, sheet, decimal, day_first)
     filling = Filling(min_confidence, max_error, probabilities, sets, interval)

@@ -5,9 +5,9 @@ import typer
 from sklearn.datasets import load_digits
 
 from coensemble import AutoCoEnsembleClassifier
+from coensemble._evidence.report import accuracy_sentence
 from coensemble.cli._terminal import progress_bar
 from coensemble.model_selection import hide_labels
-from coensemble.report import accuracy_sentence
 
 
 def run(seed: int) -> None:

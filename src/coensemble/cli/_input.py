@@ -6,12 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from coensemble._checks import check_option
-from coensemble._spelling import find_name, listing, require_name
-from coensemble._typing import Array
-from coensemble.cli._options import Labeling, Reading
-from coensemble.files import TableFile, open_table
-from coensemble.filling import (
+from coensemble._model.filling import (
     Sample,
     read_numeric_target,
     read_sample,
@@ -19,7 +14,13 @@ from coensemble.filling import (
     refuse_own_output,
     why_numeric,
 )
-from coensemble.tables import Conventions
+from coensemble._tables.columns import Conventions
+from coensemble._tables.files import TableFile, open_table
+from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
+from coensemble._utils.spelling import find_name, listing, require_name
+from coensemble._utils.typing import Array
+from coensemble.cli._options import Labeling, Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ def _stack(
     found = {name: find_name(name, file.names) for name in first.columns}
     missing = [name for name, match in found.items() if match is None and name != target]
     if len(missing) == len(found) - 1:
-        raise ValueError(f"{file.source.name} has none of the columns {listing(missing)}.")
+        raise InputError(f"{file.source.name} has none of the columns {listing(missing)}.")
     if missing:
         notes.append(f"Left out, because {file.source.name} lacks them: {listing(missing)}.")
     shared = {match: name for name, match in found.items() if match is not None}

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from coensemble._atomic import check_new_folder
+from coensemble._engines.executors import connect
+from coensemble._evidence.report import accuracy_sentence, gain_sentence, warning_sentences
+from coensemble._model.filling import Filling, Job, Known
+from coensemble._tables.columns import Conventions
+from coensemble._tables.files import STANDARD_STREAM, destination
+from coensemble._utils.atomic import check_new_folder
+from coensemble._utils.errors import InputError
 from coensemble.cli._input import Input, read_input
 from coensemble.cli._learn import fit, make_model
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
 from coensemble.cli._terminal import column_lines, name_of, say, target_line
 from coensemble.cli._write import write
-from coensemble.executors import connect
-from coensemble.files import STANDARD_STREAM, destination
-from coensemble.filling import Filling, Job, Known
-from coensemble.report import accuracy_sentence, gain_sentence, warning_sentences
-from coensemble.tables import Conventions
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def run(
     output = outputs.table or default_output(source)
     extras = [outputs.model, outputs.report, outputs.json]
     if outputs.model == STANDARD_STREAM:
-        raise ValueError("--save needs the name of a file.")
+        raise InputError("--save needs the name of a file.")
     check_outputs(output, extras, [reading.table, labeling.unlabeled])
     if is_folder_job(source, output):
         check_new_folder(output)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 import coensemble
-from coensemble._spelling import listing
+from coensemble._utils.errors import InputError
+from coensemble._utils.spelling import listing
 from coensemble.cli._input import Input
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._terminal import progress_bar
@@ -21,17 +22,17 @@ def _import_candidate(path: str) -> Any:
     try:
         return getattr(import_module(module), name)
     except (ImportError, AttributeError) as error:
-        raise ValueError(f"--candidate {path} is not MODULE:NAME of an object: {error}.") from error
+        raise InputError(f"--candidate {path} is not MODULE:NAME of an object: {error}.") from error
 
 
 def make_model(reading: Reading, learning: Learning, *, numbers: bool) -> Any:
     if learning.seconds <= 0:
-        raise ValueError(f"--time must be more than 0 seconds; got {learning.seconds:g}.")
+        raise InputError(f"--time must be more than 0 seconds; got {learning.seconds:g}.")
     kinds = dict.fromkeys(learning.ignore, "ignored")
     for setting in learning.kinds:
         name, equals, kind = setting.rpartition("=")
         if not equals:
-            raise ValueError(f"--kind takes COLUMN=KIND, such as zip=category; got {setting!r}.")
+            raise InputError(f"--kind takes COLUMN=KIND, such as zip=category; got {setting!r}.")
         kinds[name] = kind.strip().lower()
     for_classes: dict[str, Any] = {
         "metric": learning.metric,
@@ -39,7 +40,7 @@ def make_model(reading: Reading, learning: Learning, *, numbers: bool) -> Any:
         "networks": learning.networks,
     }
     if numbers and list(for_classes.values()) != ["accuracy", "default", False]:
-        raise ValueError(
+        raise InputError(
             "The target is read as numbers; --metric, --recipe and --networks are for classes."
         )
     make: Any = coensemble.AutoCoEnsembleRegressor
@@ -68,7 +69,7 @@ def _check_target(data: Input, *, needs_gaps: bool) -> None:
     commonest = counts.index[0]
     is_marker = str(commonest).strip() in ("-1", "-1.0") and counts.iloc[0] > 0.5 * len(data.y)
     if needs_gaps or is_marker:
-        raise ValueError(
+        raise InputError(
             f"The column {data.target!r} has no empty cell. If {listing([commonest])} means that a "
             f"row has no label, add --no-label={listing([commonest])}."
         )
@@ -81,7 +82,7 @@ def fit(
     _check_target(data, needs_gaps=needs_gaps)
     X, y = data.X, data.y
     if X.shape[1] == 0:
-        raise ValueError(f"The table has no column besides {data.target!r} to learn from.")
+        raise InputError(f"The table has no column besides {data.target!r} to learn from.")
     labels = pd.Series(y, name=data.target, dtype=object)
     if not data.is_numbers and pd.notna(y).all() and np.any(y == -1):
         # In a file, -1 is a value; to the estimator it would mark the unlabeled rows.

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from coensemble._atomic import check_writable
-from coensemble.files import STANDARD_STREAM, format_of
+from coensemble._tables.files import STANDARD_STREAM, format_of
+from coensemble._utils.atomic import check_writable
+from coensemble._utils.errors import InputError
 
 
 def default_output(table: Path) -> Path:
@@ -37,17 +38,17 @@ def check_outputs(
 ) -> None:
     """Refuse outputs that cannot be written, or would replace an input or each other."""
     if format_of(table) == "arff":
-        raise ValueError(f"ARFF files such as {table} can be read but not written; use .csv.")
+        raise InputError(f"ARFF files such as {table} can be read but not written; use .csv.")
     outputs = [path for path in (table, *others) if path is not None]
     if outputs.count(STANDARD_STREAM) > 1:
-        raise ValueError("Only one output can go to standard output.")
+        raise InputError("Only one output can go to standard output.")
     files = [path for path in outputs if path != STANDARD_STREAM]
     sources = [path for path in inputs if path not in (None, STANDARD_STREAM) and path]
     for position, path in enumerate(files):
         if any(_same_file(path, source) for source in sources):
-            raise ValueError(f"{path} is an input, which is never overwritten. Use another name.")
+            raise InputError(f"{path} is an input, which is never overwritten. Use another name.")
         if any(path.resolve().is_relative_to(source.resolve()) for source in sources):
-            raise ValueError(f"{path} is inside an input folder, which is never changed.")
+            raise InputError(f"{path} is inside an input folder, which is never changed.")
         if any(_same_file(path, earlier) for earlier in files[:position]):
-            raise ValueError(f"Two outputs would both be written to {path}.")
+            raise InputError(f"Two outputs would both be written to {path}.")
         check_writable(path)

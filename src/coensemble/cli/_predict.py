@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from coensemble import modelfile
+from coensemble._engines.executors import connect
+from coensemble._model import file as modelfile
+from coensemble._model.filling import Filling, Job
+from coensemble._tables.columns import Conventions
+from coensemble._tables.features import Encoder
+from coensemble._tables.files import open_table
+from coensemble._utils.errors import InputError
 from coensemble.cli._options import Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
 from coensemble.cli._terminal import name_of, say
 from coensemble.cli._write import write
-from coensemble.executors import connect
-from coensemble.files import open_table
-from coensemble.filling import Filling, Job
-from coensemble.tables import Conventions, Encoder
 
 
 def run(
@@ -25,11 +27,11 @@ def run(
     output = output or default_output(reading.table)
     check_outputs(output, [], [model, reading.table])
     if cluster is not None and not is_folder_job(reading.table, output):
-        raise ValueError("A cluster predicts a folder of Parquet files, into another folder.")
+        raise InputError("A cluster predicts a folder of Parquet files, into another folder.")
     saved = modelfile.read(model)
     encoder = saved.predictor.encoder
     if not isinstance(encoder, Encoder):
-        raise ValueError(f"{model} was fitted to a sparse matrix; use it from Python.")
+        raise InputError(f"{model} was fitted to a sparse matrix; use it from Python.")
     conventions = Conventions(reading.decimal, reading.day_first)
     job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
     wanted = [column.name for column in encoder.columns]

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from coensemble._evidence.report import accuracy_sentence
+from coensemble._tables.files import write_frames
 from coensemble.cli._input import read_input
 from coensemble.cli._learn import fit, make_model
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs
 from coensemble.cli._terminal import name_of, say
-from coensemble.files import write_frames
-from coensemble.report import accuracy_sentence
 
 
 def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output: Path) -> None:

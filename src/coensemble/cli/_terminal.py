@@ -8,9 +8,9 @@ from typing import Any
 
 import typer
 
-from coensemble._spelling import listing
-from coensemble.files import STANDARD_STREAM
-from coensemble.report import values_sentence
+from coensemble._evidence.report import values_sentence
+from coensemble._tables.files import STANDARD_STREAM
+from coensemble._utils.spelling import listing
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from typing import Any
 
 from joblib import effective_n_jobs
 
+from coensemble._model.filling import Job, fill_file, fill_folder
+from coensemble._tables.files import ParquetFolder, TableFile
 from coensemble.cli._paths import is_folder_job
-from coensemble.files import ParquetFolder, TableFile
-from coensemble.filling import Job, fill_file, fill_folder
 
 
 def write(job: Job, file: TableFile, output: Path, jobs: int, client: Any) -> Counter[Any]:

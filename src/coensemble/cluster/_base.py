@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from coensemble._checks import check_positive
-from coensemble._labels import Labels, read_labels
-from coensemble._linalg import by_blocks, dense, squared_distances
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Matrix, Seed, Table
+from coensemble._tables.labels import Labels, read_labels
+from coensemble._utils.checks import check_positive
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import by_blocks, dense, squared_distances
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Matrix, Seed, Table
 
 #: From each row's squared distances to the centres, its cluster.
 Assign = Callable[[Array], Array]
@@ -46,12 +47,12 @@ class GuidedKMeans(ClusterMixin, BaseEstimator):
         X = self._check_X(X, reset=True)
         labels = read_labels([None] * X.shape[0] if y is None else y)
         if labels.n_rows != X.shape[0]:
-            raise ValueError(f"X has {X.shape[0]} rows but y has {labels.n_rows}.")
+            raise InputError(f"X has {X.shape[0]} rows but y has {labels.n_rows}.")
         if self.n_clusters is not None:
             check_positive(self, "n_clusters", kind=Integral)
         n_clusters = max(self.n_clusters or len(labels.classes) or 2, len(labels.classes))
         if n_clusters > X.shape[0]:
-            raise ValueError(f"n_samples={X.shape[0]} is too few for {n_clusters} clusters.")
+            raise InputError(f"n_samples={X.shape[0]} is too few for {n_clusters} clusters.")
         return X, labels, n_clusters
 
     def _cluster(

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import logger
 from coensemble.cluster._base import GuidedKMeans
 from coensemble.graph import read_edges
@@ -80,7 +81,7 @@ class ConstrainedKMeans(GuidedKMeans):
         opponents = sparse.csr_array(member @ apart @ member.T)
         tied = group[first_of_class]
         if opponents.diagonal().any() or len(np.unique(tied)) < len(tied):
-            raise ValueError(
+            raise InputError(
                 "The constraints contradict each other: must_link or y joins two rows that "
                 "cannot_link or y keeps apart."
             )

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.cluster._base import GuidedKMeans
 
 

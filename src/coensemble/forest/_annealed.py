@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._linalg import softmax
-from coensemble._typing import Array, Seed
+from coensemble._engines.trees import Tree, mean_of_trees
+from coensemble._utils.linalg import softmax
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet, logger
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
-from coensemble.trees import Tree, mean_of_trees
 
 
 def anneal(proba: Array, sharpness: float) -> Array:
@@ -50,7 +50,7 @@ class AnnealedForestClassifier(TreeClassifier):
 
     Attributes
     ----------
-    trees_ : coensemble.forms.Trees
+    trees_ : coensemble._engines.transforms.Trees
         The forest that was kept.
     oob_errors_ : ndarray of shape (n_iter + 1,)
         The out-of-bag error of the supervised forest, and after each round.
@@ -118,7 +118,9 @@ class AnnealedForestClassifier(TreeClassifier):
         self.oob_errors_, self.kept_supervised_ = np.array(errors), bool(errors[-1] > errors[0])
         if self.kept_supervised_:
             logger.info("The out-of-bag error rose, so the supervised forest was kept.")
-        self._form = self.trees_ = mean_of_trees(supervised if self.kept_supervised_ else trees)
+        self._transform = self.trees_ = mean_of_trees(
+            supervised if self.kept_supervised_ else trees
+        )
 
     def _regrow(self, bagging: Bagging, beliefs: Array, t: int) -> list[Tree]:
         bounds = beliefs.cumsum(axis=1)[:, :-1]

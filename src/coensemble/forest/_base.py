@@ -9,11 +9,11 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import Tags, check_scalar
 
-from coensemble._checks import check_option
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Seed
+from coensemble._engines.trees import Grower, Tree, bootstrap, in_threads
+from coensemble._utils.checks import check_option
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.trees import Grower, Tree, bootstrap, in_threads
 
 _ROWS_PER_THREAD = 200
 
@@ -22,7 +22,7 @@ class TreeClassifier(SemiSupervisedClassifier):
     """Base class of estimators on the tree engine. They take dense numbers, and NaN as missing."""
 
     _dtype = np.float32
-    _form: Callable[[Array], Array]
+    _transform: Callable[[Array], Array]
     n_jobs: int | None = None
     max_depth: int | None
     min_samples_leaf: int
@@ -59,7 +59,7 @@ class TreeClassifier(SemiSupervisedClassifier):
         return Bagging(data, grower, seeds, effective_n_jobs(self.n_jobs))
 
     def _predict_proba(self, X: Array) -> Array:
-        proba = predict_in_threads(self._form, X, effective_n_jobs(self.n_jobs))
+        proba = predict_in_threads(self._transform, X, effective_n_jobs(self.n_jobs))
         # The leaves hold single precision.
         proba /= (proba @ np.ones(proba.shape[1]))[:, None]
         return proba
@@ -70,11 +70,11 @@ class TreeClassifier(SemiSupervisedClassifier):
         return tags
 
 
-def predict_in_threads(form: Callable[[Array], Array], X: Array, n_threads: int) -> Array:
+def predict_in_threads(transform: Callable[[Array], Array], X: Array, n_threads: int) -> Array:
     n_parts = min(n_threads, len(X) // _ROWS_PER_THREAD)
     if n_parts <= 1:
-        return form(X)
-    return np.concatenate(in_threads(form, np.array_split(X, n_parts), n_parts))
+        return transform(X)
+    return np.concatenate(in_threads(transform, np.array_split(X, n_parts), n_parts))
 
 
 def count_features(max_features: Any, n_features: int) -> int:
@@ -140,5 +140,5 @@ class Bagging:
         total = np.zeros((len(X_labeled), self.grower.n_classes))
         for k, tree in enumerate(trees):
             rows = np.flatnonzero(self.draws(k) == 0)
-            total[rows] += tree.form(X_labeled[rows])
+            total[rows] += tree.transform(X_labeled[rows])
         return total

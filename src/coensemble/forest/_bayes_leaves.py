@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
-from coensemble._typing import Array
+from coensemble._engines.learners import Labeled
+from coensemble._utils.typing import Array
 from coensemble.forest._editable import EditableTree
-from coensemble.learners import Labeled
 
 MIN_SPLIT = 30
 _MIN_GAIN = 0.05

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._checks import check_option
-from coensemble._statistics import most_admissible, weighted_sample, worth
-from coensemble._typing import Array, Seed
+from coensemble._engines.trees import Tree, mean_of_trees
+from coensemble._utils.checks import check_option
+from coensemble._utils.statistics import most_admissible, weighted_sample, worth
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet, logger
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
 from coensemble.forest._editing import Editor
-from coensemble.trees import Tree, mean_of_trees
 
 # The number of trees, the threshold and the features per split of each algorithm.
 _DEFAULTS = {
@@ -62,12 +62,12 @@ class _Jury:
 
     def label(self, k: int, rows: Array) -> PseudoLabels:
         """Those of the unlabeled `rows` that the trees other than `k` are confident of."""
-        own = self.trees[k].form(self.X_unlabeled[rows])
+        own = self.trees[k].transform(self.X_unlabeled[rows])
         return self._confident(rows, self.mean[rows] * len(self.trees) - own)
 
     def label_out_of_bag(self, k: int) -> PseudoLabels:
         """Likewise for the labeled rows, each judged by the other trees that never drew it."""
-        own = self.trees[k].form(self.X_labeled) * (self.bagging.draws(k) == 0)[:, None]
+        own = self.trees[k].transform(self.X_labeled) * (self.bagging.draws(k) == 0)[:, None]
         return self._confident(np.arange(len(own)), self.out_of_bag - own)
 
 
@@ -112,7 +112,7 @@ class CoForestClassifier(TreeClassifier):
 
     Attributes
     ----------
-    trees_ : coensemble.forms.Trees
+    trees_ : coensemble._engines.transforms.Trees
         The forest as flat arrays.
     rounds_ : list of dict
         One entry per regrown tree: its `round`, the `tree`, the `rows` that it was given, their
@@ -203,7 +203,7 @@ class CoForestClassifier(TreeClassifier):
                 "confidence above threshold=%.3g, or the out-of-bag error was too high.",
                 threshold,
             )
-        self._form = self.trees_ = mean_of_trees(trees)
+        self._transform = self.trees_ = mean_of_trees(trees)
 
     def _teach(
         self,

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from coensemble._typing import Seed
+from coensemble._engines.trees import mean_of_trees
+from coensemble._utils.typing import Seed
 from coensemble.base import TrainingSet
 from coensemble.forest._base import TreeClassifier
-from coensemble.trees import mean_of_trees
 
 
 class DensityForestClassifier(TreeClassifier):
@@ -35,7 +35,7 @@ class DensityForestClassifier(TreeClassifier):
 
     Attributes
     ----------
-    trees_ : coensemble.forms.Trees
+    trees_ : coensemble._engines.transforms.Trees
         The forest as flat arrays.
     classes_, transduction_, label_distributions_ : ndarray
         See `coensemble.base.SemiSupervisedClassifier`.
@@ -76,4 +76,4 @@ class DensityForestClassifier(TreeClassifier):
     def _fit(self, data: TrainingSet) -> None:
         grower = self._density_grower(data, self.max_features, self.density_weight, self.bandwidth)
         bagging = self._bagging(data, grower, self.n_estimators)
-        self._form = self.trees_ = mean_of_trees(bagging.for_each(bagging.grow))
+        self._transform = self.trees_ = mean_of_trees(bagging.for_each(bagging.grow))

@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._checks import check_option
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Seed
+from coensemble._engines.learners import Labeled
+from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Seed
 from coensemble.base import TrainingSet
 from coensemble.forest._base import TreeClassifier
 from coensemble.forest._bayes_leaves import MIN_SPLIT, BayesLeaves
 from coensemble.forest._editable import EditableTree
-from coensemble.learners import Labeled
 
 
 class DensityTreeClassifier(TreeClassifier):
@@ -50,7 +51,7 @@ class DensityTreeClassifier(TreeClassifier):
 
     Attributes
     ----------
-    tree_ : coensemble.forms.Trees
+    tree_ : coensemble._engines.transforms.Trees
         The tree as flat arrays. With naive Bayes leaves, it gives the number of the leaf's node.
     classes_, transduction_, label_distributions_ : ndarray
         See `coensemble.base.SemiSupervisedClassifier`.
@@ -94,24 +95,24 @@ class DensityTreeClassifier(TreeClassifier):
         check_option(self.leaves, "leaves", ["frequency", "laplace", "naive_bayes"])
         is_bayes = self.leaves == "naive_bayes"
         if is_bayes and self.graft:
-            raise ValueError('graft=True needs leaves of one class, not leaves="naive_bayes".')
+            raise InputError('graft=True needs leaves of one class, not leaves="naive_bayes".')
         min_split = MIN_SPLIT if is_bayes else 2
         grower = self._density_grower(
             data, self.max_features, self.density_weight, self.bandwidth, min_split=min_split
         )
         seed, weight = draw_seed(make_rng(self.random_state)), data.weight(data.labeled)
         tree = grower.grow(np.arange(len(data.y)), data.y, weight, seed)
-        self._form = self.tree_ = tree.form
+        self._transform = self.tree_ = tree.transform
         if self.leaves == "frequency" and not self.graft:
             return
         editable = EditableTree(tree)
         labeled = Labeled(data.X[data.labeled], data.y, weight, len(data.classes), seed)
         if is_bayes:
-            self._form = leaves = BayesLeaves(editable, labeled)
+            self._transform = leaves = BayesLeaves(editable, labeled)
             self.tree_ = leaves.router
             return
         if self.graft:
             from coensemble.forest._graft import graft
 
             graft(editable, labeled)
-        self._form = self.tree_ = editable.with_shares(prior=float(self.leaves == "laplace"))
+        self._transform = self.tree_ = editable.with_shares(prior=float(self.leaves == "laplace"))

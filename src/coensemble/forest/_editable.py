@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._typing import Array
-from coensemble.forms import Trees, pack_nodes
-from coensemble.trees import Tree
+from coensemble._engines.transforms import Trees, pack_nodes
+from coensemble._engines.trees import Tree
+from coensemble._utils.typing import Array
 
 
 @dataclass
@@ -29,13 +29,15 @@ class EditableTree:
     """`nodes[0]` is the root, and a child comes after its parent."""
 
     def __init__(self, tree: Tree):
-        form = tree.form
+        transform = tree.transform
         self.nodes = []
-        thresholds = form.nodes.view(np.float32)[:, 1]
-        for (code, _, left, right), threshold in zip(form.nodes.tolist(), thresholds, strict=True):
-            counts = np.zeros(form.n_outputs)
+        thresholds = transform.nodes.view(np.float32)[:, 1]
+        for (code, _, left, right), threshold in zip(
+            transform.nodes.tolist(), thresholds, strict=True
+        ):
+            counts = np.zeros(transform.n_outputs)
             if code < 0:
-                counts[form.columns[left:right]] = tree.weights[left:right]
+                counts[transform.columns[left:right]] = tree.weights[left:right]
             self.nodes.append(Node(counts, code >> 1, threshold, bool(code & 1), (left, right)))
 
     def walk(self, X: Array) -> Iterator[tuple[int, Array, int]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.forest._base import PseudoLabels
 
@@ -21,7 +21,7 @@ class Editor:
 
     def agrees(self, rows: Array, labels: Array, pseudo: PseudoLabels) -> Array:
         """Whether each label would be kept; `rows` count the labeled rows, then the unlabeled."""
-        from coensemble._neighbors import nearest
+        from coensemble._utils.neighbors import nearest
 
         known = np.concatenate([np.arange(len(self._y)), len(self._y) + pseudo.rows])
         index = nearest(self._X[rows], self._X[known], _NEIGHBORS + 1)[0]

@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 from scipy.stats import binom
 
-from coensemble._typing import Array
+from coensemble._engines.learners import Labeled
+from coensemble._utils.typing import Array
 from coensemble.forest._editable import EditableTree, Node
-from coensemble.learners import Labeled
 
 # Each leaf scans its ancestors, so consulting large ones would take quadratic time.
 _MAX_ANCESTOR_ROWS = 5_000

@@ -5,11 +5,11 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import Tags, check_scalar
 
-from coensemble._checks import check_option
-from coensemble._typing import Array
+from coensemble._engines.learners import Labeled, gaussians
+from coensemble._engines.transforms import Chain, Scale, Softmax
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Array
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain, Scale, Softmax
-from coensemble.learners import Labeled, gaussians
 
 
 class GaussianMixtureClassifier(SemiSupervisedClassifier):
@@ -100,10 +100,10 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
             rounds=self.n_iter,
         )
         self.means_ = mixture.means / scale.factor + center
-        self._form = Chain([scale, mixture, Softmax()])
+        self._transform = Chain([scale, mixture, Softmax()])
 
     def _predict_proba(self, X: Array) -> Array:
-        return self._form(X)
+        return self._transform(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,11 +5,12 @@ from numbers import Integral
 import numpy as np
 from scipy import sparse
 
-from coensemble._checks import check_not_negative, check_option, check_positive
-from coensemble._linalg import dense, one_hot, softmax
-from coensemble._typing import Array, Matrix
+from coensemble._engines.transforms import Linear
+from coensemble._utils.checks import check_not_negative, check_option, check_positive
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import dense, one_hot, softmax
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Linear
 
 _KNOTS = 8
 
@@ -91,18 +92,18 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
         weight = factor * data.weight(data.unlabeled)[:, None]
         self._maximize(words, mass)
         for _ in range(self.n_iter if weight.any() else 0):
-            mass[n_labeled:] = weight * softmax(self._form(words)[n_labeled:])
+            mass[n_labeled:] = weight * softmax(self._transform(words)[n_labeled:])
             self._maximize(words, mass)
 
     def _maximize(self, words: Matrix, mass: Array) -> None:
         counts = words.T @ mass + self.alpha
-        self._form = Linear(np.log(counts / counts.sum(axis=0)), np.log(mass.sum(axis=0)))
-        self.feature_log_prob_ = self._form.weights.T
+        self._transform = Linear(np.log(counts / counts.sum(axis=0)), np.log(mass.sum(axis=0)))
+        self.feature_log_prob_ = self._transform.weights.T
 
     def _words(self, X: Matrix) -> Matrix:
         if self.counts_:
             if X.min() < 0:
-                raise ValueError(f"X holds {X.min()}, but was read as counts. Set counts=False.")
+                raise InputError(f"X holds {X.min()}, but was read as counts. Set counts=False.")
             return X
         extent = np.where(self._high > self._low, self._high - self._low, np.inf)
         place = np.clip((dense(X) - self._low) / extent, 0, 1 - 1e-9) * (_KNOTS - 1)
@@ -113,4 +114,4 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
         return sparse.csr_array((shares.ravel(), words.ravel(), starts), shape=shape)
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return softmax(self._form(self._words(X)))
+        return softmax(self._transform(self._words(X)))

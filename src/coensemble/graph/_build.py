@@ -11,9 +11,10 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from sklearn.utils import check_array, check_scalar
 
-from coensemble._checks import check_option
-from coensemble._linalg import one_hot
-from coensemble._typing import Array, Matrix
+from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.typing import Array, Matrix
 from coensemble.graph._construct import CONSTRUCTIONS, Edges
 from coensemble.graph._weigh import WEIGHTINGS, mean_of_directions
 
@@ -168,21 +169,21 @@ def read_edges(graph: Any, n_rows: int) -> sparse.csr_array:
         table = check_array(graph, dtype=np.float64, input_name="graph")
         ends = table[:, :2].astype(np.int64)
         if table.shape[1] not in (2, 3) or (ends != table[:, :2]).any():
-            raise ValueError(
+            raise InputError(
                 "graph must be a SciPy sparse matrix, or a list of edges (row, row) or "
                 f"(row, row, weight) with whole row numbers; got the shape {table.shape}."
             )
         if ends.min() < 0 or ends.max() >= n_rows:
             found = ends.min() if ends.min() < 0 else ends.max()
-            raise ValueError(f"graph names the row {found}, but rows count from 0 to {n_rows - 1}.")
+            raise InputError(f"graph names the row {found}, but rows count from 0 to {n_rows - 1}.")
         first = np.unique(ends, axis=0, return_index=True)[1]
         weights = table[first, 2] if table.shape[1] == 3 else np.ones(len(first))
         graph = sparse.csr_array((weights, tuple(ends[first].T)), shape=(n_rows, n_rows))
     graph = sparse.csr_array(graph, dtype=np.float64)
     if graph.shape != (n_rows, n_rows):
-        raise ValueError(f"graph has the shape {graph.shape}, but there are {n_rows} rows.")
+        raise InputError(f"graph has the shape {graph.shape}, but there are {n_rows} rows.")
     if not np.isfinite(graph.data).all() or (graph.data < 0).any():
-        raise ValueError("The weights of graph must be finite and not negative.")
+        raise InputError("The weights of graph must be finite and not negative.")
     upper = sparse.triu(graph.maximum(graph.T), 1)
     return sparse.csr_array(upper + upper.T)
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse
 
-from coensemble._linalg import dense
-from coensemble._typing import Array, Matrix
+from coensemble._utils.limits import check_limit
+from coensemble._utils.linalg import dense
+from coensemble._utils.typing import Array, Matrix
 from coensemble.graph._search import nearest_others
-from coensemble.limits import check_limit
 
 MAX_MATCHED_NODES = 10_000
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 
 # SciPy's flows are 32-bit integers.
 _LARGEST = 2**30

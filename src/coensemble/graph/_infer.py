@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from coensemble._typing import Array
-from coensemble.forms import Neighbors
+from coensemble._engines.transforms import Neighbors
+from coensemble._utils.typing import Array
 from coensemble.graph._build import Graph
 from coensemble.graph._solve import solve
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from coensemble._neighbors import nearest
-from coensemble._typing import Array, Matrix
+from coensemble._utils.neighbors import nearest
+from coensemble._utils.typing import Array, Matrix
 
 #: Up to this many nodes, comparing all pairs is about as fast as building an index.
 MAX_EXACT_NODES = 25_000

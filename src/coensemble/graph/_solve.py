@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 
 
 def solve(A: sparse.csr_array, B: Array, *, tol: float = 1e-6, max_iter: int = 1000) -> Array:

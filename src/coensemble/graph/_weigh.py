@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from coensemble._typing import Array, Matrix
+from coensemble._utils.typing import Array, Matrix
 from coensemble.graph._construct import Edges, inner_products, nonnegative_minimum
 
 

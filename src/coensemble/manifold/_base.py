@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from coensemble._checks import check_not_negative, check_positive
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Seed
+from coensemble._utils.checks import check_not_negative, check_positive
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Seed
 from coensemble.graph import Graph
 from coensemble.manifold._basis import SmoothBasis
 from coensemble.meta import OnGraph

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from coensemble._linalg import blocks
-from coensemble._typing import Array
-from coensemble.forms import Kernel
+from coensemble._engines.learners import Nystroem, solve_positive
+from coensemble._engines.transforms import Kernel
+from coensemble._utils.linalg import blocks
+from coensemble._utils.typing import Array
 from coensemble.graph import Graph
-from coensemble.learners import Nystroem, solve_positive
 
 
 class SmoothBasis:
@@ -37,4 +37,4 @@ class SmoothBasis:
         system = (features.T * weight) @ features + smoothness * weight.sum() * self.roughness
         system[np.diag_indices_from(system)] += ridge
         solution = solve_positive(system, features.T @ (sums - np.outer(weight, mean)))
-        return self.kernel.form(solution, mean)
+        return self.kernel.transform(solution, mean)

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._linalg import one_hot
-from coensemble._typing import Array, Matrix
+from coensemble._engines.transforms import Chain, Log, Softmax, Transform
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, SemiSupervisedRegressor, TrainingSet
-from coensemble.forms import Chain, Form, Log, Softmax
 from coensemble.manifold._base import Smooth
 
 
 class _LaplacianRidge(Smooth):
     ridge: float
 
-    def _regress(self, data: TrainingSet, targets: Array) -> Form:
+    def _regress(self, data: TrainingSet, targets: Array) -> Transform:
         self._check_parameters("ridge")
         graph = self.graph_ = self._build_graph(data)
         rows, weight = np.arange(len(data.y)), data.weight(data.labeled)
@@ -77,10 +77,10 @@ class LaplacianRidgeClassifier(_LaplacianRidge, SemiSupervisedClassifier):
 
     def _fit(self, data: TrainingSet) -> None:
         scores = self._regress(data, one_hot(data.y, len(data.classes)))
-        self._form = Chain([scores, Log(1e-6), Softmax()])
+        self._transform = Chain([scores, Log(1e-6), Softmax()])
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return self._form(X)
+        return self._transform(X)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -128,7 +128,7 @@ class LaplacianRidgeRegressor(_LaplacianRidge, SemiSupervisedRegressor):
     width: float = 1.0
 
     def _fit(self, data: TrainingSet) -> None:
-        self._form = self._regress(data, data.y[:, None])
+        self._transform = self._regress(data, data.y[:, None])
 
     def _predict(self, X: Matrix) -> Array:
-        return self._form(X).ravel()
+        return self._transform(X).ravel()

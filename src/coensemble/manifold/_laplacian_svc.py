@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from coensemble._typing import Array, Matrix
+from coensemble._engines.transforms import Chain
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain
 from coensemble.manifold._base import Smooth
 from coensemble.meta import label_mass, linear_svms, margin_shares, signs
 
@@ -85,10 +85,10 @@ class LaplacianSVC(Smooth, SemiSupervisedClassifier):
             weights = linalg.solve_triangular(root.T, weights)
             if len(graphs) > 1 and alternation + 1 < _ALTERNATIONS:
                 self.graph_weights_ = mix(((roughness @ weights) * weights).sum(axis=(1, 2)))
-        self._form = Chain([self._unit_scale(), basis.kernel.form(weights, bias)])
+        self._transform = Chain([self._unit_scale(), basis.kernel.transform(weights, bias)])
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return margin_shares(self._form(X))
+        return margin_shares(self._transform(X))
 
 
 def mix(roughness: Array) -> Array:

@@ -8,15 +8,15 @@ from numbers import Integral
 import numpy as np
 from scipy import optimize, sparse
 
-from coensemble._checks import check_not_negative, check_option, check_positive
-from coensemble._linalg import at_most, one_hot, squared_norms
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._threads import one_thread
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._engines.learners import Nystroem, kernel_gamma
+from coensemble._engines.transforms import Chain, Linear, Transform
+from coensemble._utils.checks import check_not_negative, check_option, check_positive
+from coensemble._utils.linalg import at_most, one_hot, squared_norms
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.threads import one_thread
+from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain, Form, Linear
 from coensemble.graph import distinct_rows
-from coensemble.learners import Nystroem, kernel_gamma
 from coensemble.meta import margin_shares
 
 #: Given the scores of all rows, a loss and its gradient.
@@ -144,7 +144,7 @@ class MarginClassifier(SemiSupervisedClassifier):
         labeled, y = np.nonzero(mass)
         free, self._place = np.unique(node_of_row[n_labeled:], return_inverse=True)
         free_weight = np.bincount(self._place, weight[n_labeled:]) / weight[n_labeled:].sum()
-        features, to_form = self._expand(nodes, seed)
+        features, to_transform = self._expand(nodes, seed)
         rows = Rows(
             features[np.r_[labeled, free]],
             y,
@@ -153,19 +153,21 @@ class MarginClassifier(SemiSupervisedClassifier):
             len(data.classes),
         )
         solution = self._solve(rows, rng)
-        self.margins_ = Chain([scale, to_form(solution[:-1], solution[-1])])
+        self.margins_ = Chain([scale, to_transform(solution[:-1], solution[-1])])
 
-    def _expand(self, nodes: Matrix, seed: int) -> tuple[Matrix, Callable[[Array, Array], Form]]:
-        """Features of about unit length, and a way to turn their linear model into a form."""
-        to_form: Callable[[Array, Array], Form]
+    def _expand(
+        self, nodes: Matrix, seed: int
+    ) -> tuple[Matrix, Callable[[Array, Array], Transform]]:
+        """Features of about unit length, and a way to turn their linear model into a transform."""
+        to_transform: Callable[[Array, Array], Transform]
         if self.kernel == "gaussian":
             kernel = Nystroem(nodes, self.width, self.n_centers, seed)
-            features, to_form = kernel.features(nodes), kernel.form
+            features, to_transform = kernel.features(nodes), kernel.transform
         else:
             size = float(np.sqrt(1 / (2 * kernel_gamma(nodes, 1))))
-            features, to_form = nodes / size, lambda w, b: Linear(w / size, b)
+            features, to_transform = nodes / size, lambda w, b: Linear(w / size, b)
         if sparse.issparse(features):
-            return features, to_form
+            return features, to_transform
         center = features.mean(axis=0)
         features -= center
         # On their main axes the features are uncorrelated, which speeds up every solver.
@@ -173,7 +175,7 @@ class MarginClassifier(SemiSupervisedClassifier):
             axes = np.linalg.eigh(features.T @ features)[1]
         else:
             axes = np.linalg.svd(features, full_matrices=False)[2].T
-        return features @ axes, lambda w, b: to_form(axes @ w, b - center @ axes @ w)
+        return features @ axes, lambda w, b: to_transform(axes @ w, b - center @ axes @ w)
 
     def _predict_proba(self, X: Matrix) -> Array:
         return margin_shares(self.margins_(X))

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy.special import log_softmax
 
-from coensemble._linalg import one_hot, softmax
-from coensemble._typing import Array, Matrix
+from coensemble._utils.linalg import one_hot, softmax
+from coensemble._utils.typing import Array, Matrix
 from coensemble.margin._base import MarginClassifier, Rows, anneal
 
 

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from scipy.special import log_ndtr
 
-from coensemble._checks import check_not_negative
-from coensemble._linalg import softmax
-from coensemble._typing import Array, Matrix
+from coensemble._utils.checks import check_not_negative
+from coensemble._utils.linalg import softmax
+from coensemble._utils.typing import Array, Matrix
 from coensemble.margin._base import MarginClassifier, Rows, anneal
 from coensemble.meta import positive_classes, signs
 

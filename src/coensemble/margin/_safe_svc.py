@@ -7,8 +7,8 @@ import numpy as np
 from scipy import optimize
 from sklearn.cluster import AgglomerativeClustering
 
-from coensemble._checks import check_not_negative, check_positive
-from coensemble._typing import Array
+from coensemble._utils.checks import check_not_negative, check_positive
+from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.margin._base import MarginClassifier, Rows
 from coensemble.margin._switching import alternate, fit_with, margins_of

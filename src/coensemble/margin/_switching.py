@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 from coensemble.margin._base import Rows
 from coensemble.meta import linear_svms
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from coensemble._checks import check_option
-from coensemble._typing import Array
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Array
 from coensemble.margin._base import ANNEALING, MarginClassifier, Rows, anneal
 from coensemble.margin._switching import alternate, fit_with, labels_of
 from coensemble.meta import positive_classes, signs

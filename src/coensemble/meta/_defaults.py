@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from coensemble._typing import Matrix
+from coensemble._utils.typing import Matrix
 
 
 def _scaled(X: Matrix, *steps: Any) -> Any:

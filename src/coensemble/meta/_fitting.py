@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from coensemble._seeds import draw_seed
-from coensemble._typing import Array, Table
+from coensemble._utils.errors import InputError
+from coensemble._utils.seeds import draw_seed
+from coensemble._utils.typing import Array, Table
 from coensemble.base import take
 
 
@@ -44,14 +45,14 @@ def fit_clone(estimator: Any, X: Table, y: Array, sample_weight: Array | None) -
         return clone(estimator).fit(X, y)
     names = _weight_parameters(estimator)
     if not names:
-        raise ValueError(f"sample_weight was given, but {estimator!r} does not take it.")
+        raise InputError(f"sample_weight was given, but {estimator!r} does not take it.")
     return clone(estimator).fit(X, y, **dict.fromkeys(names, sample_weight))
 
 
 def probabilities(member: Any, X: Table) -> Array:
     # A stack only shows whether it has this method once it is fitted.
     if not hasattr(member, "predict_proba"):
-        raise ValueError(
+        raise InputError(
             f"{member!r} has no predict_proba, which this method needs. "
             "Wrap it in sklearn.calibration.CalibratedClassifierCV."
         )

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from coensemble._typing import Array, Matrix
+from coensemble._engines.learners import Labeled, association
+from coensemble._engines.transforms import Scale
+from coensemble._tables.columns import decide_kinds
+from coensemble._tables.features import as_frame, fit_encoder
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import TrainingSet, take
-from coensemble.forms import Scale
-from coensemble.learners import Labeled, association
-from coensemble.tables import as_frame, decide_kinds, fit_encoder
 
 
 def standard_numbers(data: TrainingSet) -> Matrix:

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from coensemble._labels import as_column
-from coensemble._typing import Array, Table
+from coensemble._tables.labels import as_column
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array, Table
 from coensemble.base import SemiSupervisedEstimator, TrainingSet
 from coensemble.graph import Graph, given_graph, neighbor_graph, read_edges
 
@@ -38,7 +39,7 @@ class OnGraph(SemiSupervisedEstimator):
         edges = None if graph is None else read_edges(graph, len(as_column(y)))
         self._has_features = X is not None
         if X is None and (edges is None or self._needs_features):
-            raise ValueError(f"{type(self).__name__} needs the features X; got None.")
+            raise InputError(f"{type(self).__name__} needs the features X; got None.")
         X = np.zeros((len(as_column(y)), 1)) if X is None else X
         data, labels = self._read(X, y, sample_weight, edges)
         self._fit(data)
@@ -46,7 +47,7 @@ class OnGraph(SemiSupervisedEstimator):
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
         if not reset and not self._has_features:
-            raise ValueError(
+            raise InputError(
                 "This model was fitted to a graph without features, so it cannot predict new "
                 "rows. Its labels are in transduction_."
             )

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from coensemble._linalg import softmax
-from coensemble._typing import Array, Matrix
+from coensemble._utils.linalg import softmax
+from coensemble._utils.typing import Array, Matrix
 
 
 def positive_classes(n_classes: int) -> list[int]:

@@ -9,12 +9,13 @@ from scipy import sparse
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.utils import _safe_indexing, check_array
 
-from coensemble._checks import check_option
-from coensemble._linalg import dense
-from coensemble._spelling import require_name
-from coensemble._typing import Array, Table
+from coensemble._engines.transforms import Linear
+from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import dense
+from coensemble._utils.spelling import require_name
+from coensemble._utils.typing import Array, Table
 from coensemble.base import TrainingSet, take
-from coensemble.forms import Linear
 from coensemble.meta._fitting import OnView
 
 View = Callable[[Table], Table]
@@ -51,7 +52,7 @@ def make_views(
     n_features = data.X.shape[1]
     if not isinstance(views, str):
         if len(views) < 2 or any(isinstance(view, str) or len(view) == 0 for view in views):
-            raise ValueError(f"views needs at least two lists of columns; got {views!r}.")
+            raise InputError(f"views needs at least two lists of columns; got {views!r}.")
         return [Columns(np.array([_position(c, names, n_features) for c in v])) for v in views]
     check_option(views, "views", ["random", "mutual_information", "pca"])
     if views == "pca":
@@ -75,15 +76,15 @@ def _deal(order: Array) -> list[Array]:
 def _position(column: Any, names: Array | None, n_features: int) -> int:
     if isinstance(column, str):
         if names is None:
-            raise ValueError(f"views names the column {column!r}, but X has no column names.")
+            raise InputError(f"views names the column {column!r}, but X has no column names.")
         return list(names).index(require_name(column, list(names)))
     if not -n_features <= column < n_features:
-        raise ValueError(f"views has the column {column}, but X has {n_features} columns.")
+        raise InputError(f"views has the column {column}, but X has {n_features} columns.")
     return column % n_features
 
 
 def on_views(learners: list[Any], views: list[View]) -> list[OnView]:
     """One learner on each view: its own, or else the only one."""
     if len(learners) not in (1, len(views)):
-        raise ValueError(f"There are {len(views)} views, but {len(learners)} estimators.")
+        raise InputError(f"There are {len(views)} views, but {len(learners)} estimators.")
     return [OnView(learners[k % len(learners)], view) for k, view in enumerate(views)]

@@ -10,9 +10,10 @@ from scipy.stats import wilcoxon
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from coensemble._checks import check_option
-from coensemble._labels import read_labels
-from coensemble._typing import Array, Table
+from coensemble._tables.labels import read_labels
+from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array, Table
 from coensemble.base import SemiSupervisedClassifier, take
 from coensemble.model_selection._hide import hide_labels
 
@@ -39,7 +40,7 @@ def _error(estimator: Any, X: Table, y: Array, fraction: float, seed: int, semi:
     is_hidden = pd.isna(hide_labels(y[known], fraction, per_class=per_class, random_state=seed))
     hidden, kept = known[is_hidden], known[~is_hidden]
     if len(kept) == 0 or len(hidden) == 0:
-        raise ValueError(f"A fraction of {fraction} of {len(known)} labels keeps none or all.")
+        raise InputError(f"A fraction of {fraction} of {len(known)} labels keeps none or all.")
     if len(np.unique(y[kept])) == 1:
         # Nothing can be fitted to one class, and nothing could do better than to name it.
         return float(np.mean(y[hidden] != y[kept[0]]))
@@ -105,7 +106,7 @@ def compare(
     check_option(baseline, "baseline", [None, *estimators])
     labels, fractions, seeds = read_labels(y), list(fractions), list(seeds)
     if not all(0 < f < 1 or (isinstance(f, Integral) and f >= 1) for f in fractions):
-        raise ValueError(f"fractions must be between 0 and 1, or whole numbers; got {fractions}.")
+        raise InputError(f"fractions must be between 0 and 1, or whole numbers; got {fractions}.")
     codes = np.full(labels.n_rows, -1)
     codes[labels.rows] = labels.codes
     X = X if hasattr(X, "shape") else np.asarray(X)

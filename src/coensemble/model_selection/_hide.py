@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from coensemble._labels import as_column
-from coensemble._typing import Array
+from coensemble._tables.labels import as_column
+from coensemble._utils.typing import Array
 
 
 def hide_labels(

@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.metrics import get_scorer
 
-from coensemble._labels import read_truth
-from coensemble._typing import Table
+from coensemble._tables.labels import read_truth
+from coensemble._utils.typing import Table
 from coensemble.base import take
 
 

@@ -9,9 +9,10 @@ import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_scalar
 
-from coensemble._labels import as_column, read_labels
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Seed, Table
+from coensemble._tables.labels import as_column, read_labels
+from coensemble._utils.errors import InputError
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Seed, Table
 
 
 def group_codes(groups: Any) -> Array:
@@ -111,7 +112,7 @@ class SemiSupervisedKFold(BaseCrossValidator):
             labels.codes, self.n_splits, groups=groups[labels.rows], random_state=self.random_state
         )
         if len(folds) < self.n_splits:
-            raise ValueError(
+            raise InputError(
                 f"n_splits={self.n_splits}, but only {len(folds)} labeled rows or groups can be "
                 "held out. Lower n_splits or label more rows."
             )

@@ -12,7 +12,7 @@ from coensemble.neural._gan import GANClassifier
 from coensemble.neural._graph_convolution import GraphConvolutionClassifier
 from coensemble.neural._ladder import LadderClassifier
 from coensemble.neural._mean_teacher import MeanTeacherClassifier
-from coensemble.neural._parts import TableNoise, as_form
+from coensemble.neural._parts import TableNoise, as_transform
 from coensemble.neural._pi_model import PiModelClassifier
 from coensemble.neural._pretrained import PretrainedClassifier
 from coensemble.neural._pseudo_ensemble import PseudoEnsembleClassifier
@@ -35,5 +35,5 @@ __all__ = [
     "TableNoise",
     "TemporalEnsemblingClassifier",
     "VAEClassifier",
-    "as_form",
+    "as_transform",
 ]

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coensemble._checks import check_not_negative, check_positive
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Table
+from coensemble._utils.checks import check_not_negative, check_positive
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.neural._base import Network
 from coensemble.neural._loop import Batch, Data, Objective, seeded, train
 from coensemble.neural._parts import perceptron

@@ -10,12 +10,13 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from coensemble._checks import check_not_negative, check_positive
-from coensemble._linalg import blocks, dense, inverse
-from coensemble._typing import Array, Matrix, Seed
-from coensemble.forms import Chain, Form, Scale
-from coensemble.learners import standard
-from coensemble.limits import check_limit
+from coensemble._engines.learners import standard
+from coensemble._engines.transforms import Chain, Scale, Transform
+from coensemble._utils.checks import check_not_negative, check_positive
+from coensemble._utils.errors import InputError
+from coensemble._utils.limits import check_limit
+from coensemble._utils.linalg import blocks, dense, inverse
+from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.neural._loop import Schedule
 from coensemble.neural._parts import TableNoise, unperturbed
 
@@ -42,7 +43,7 @@ class Network:
         check_positive(self, "learning_rate")
         check_not_negative(self, "weight_decay")
         if len(self.hidden_layer_sizes) == 0 or min(self.hidden_layer_sizes) < 1:
-            raise ValueError(
+            raise InputError(
                 f"hidden_layer_sizes needs one or more sizes; got {self.hidden_layer_sizes!r}."
             )
         rates = (self.learning_rate, self.weight_decay)
@@ -59,7 +60,7 @@ class Network:
         if device == "auto":
             device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self.device_, self._shape = torch.device(device), tuple(shape) or (X.shape[1],)
-        self._scale: Form = Chain([])
+        self._scale: Transform = Chain([])
         if self.standardize and sparse.issparse(X):
             # A rare word would become the largest feature if each column had its own scale.
             size = np.sqrt(np.mean(X.data**2)) if X.nnz else np.ones(())

@@ -11,10 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coensemble._checks import check_not_negative, check_option
-from coensemble._linalg import softmax
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Table
+from coensemble._utils.checks import check_not_negative, check_option
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import softmax
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.graph import Graph, given_graph, neighbor_graph
 from coensemble.model_selection import labeled_folds
@@ -137,13 +138,13 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         if self.module is not None:
             return deepcopy(self.module)
         if len(self._shape) > 1:
-            raise ValueError(f"X has rows of the shape {self._shape}, which need your own module.")
+            raise InputError(f"X has rows of the shape {self._shape}, which need your own module.")
         sizes = [n_inputs or self._shape[0], *self.hidden_layer_sizes, len(self.classes_)]
         return perceptron(sizes, self.dropout)
 
     def _refuse_module(self) -> None:
         if self.module is not None or len(self._shape) > 1:
-            raise ValueError(f"{type(self).__name__} builds its own layers, and takes tables only.")
+            raise InputError(f"{type(self).__name__} builds its own layers, and takes tables only.")
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
         if reset:
@@ -205,7 +206,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         if self.module is not None:
             shape = self._apply(objective.to(self.device_).predictor, data.X[:2]).shape[1:]
             if shape != (len(self.classes_),):
-                raise ValueError(
+                raise InputError(
                     f"module gives scores of the shape {shape} for a row, but there are "
                     f"{len(self.classes_)} classes."
                 )

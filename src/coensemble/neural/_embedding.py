@@ -9,8 +9,8 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coensemble._checks import check_not_negative, check_option
-from coensemble._typing import Array
+from coensemble._utils.checks import check_not_negative, check_option
+from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.graph import Graph
 from coensemble.meta import OnGraph, weigh_by_labels

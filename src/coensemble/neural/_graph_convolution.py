@@ -10,8 +10,9 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coensemble._linalg import dense, softmax
-from coensemble._typing import Array, Matrix
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import dense, softmax
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import TrainingSet
 from coensemble.graph import Graph, extend
 from coensemble.meta import OnGraph
@@ -114,7 +115,7 @@ class GraphConvolutionClassifier(OnGraph, NeuralClassifier):
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         if len(self._shape) > 1:
-            raise ValueError(f"X has rows of the shape {self._shape}, but must be a table.")
+            raise InputError(f"X has rows of the shape {self._shape}, but must be a table.")
         graph = graph_of(rows.X.numpy(force=True), data, self.n_neighbors)
         A = convolution(graph, graph.weights.max() or 1.0)
         noise = nn.Identity() if self.noise is None else self.noise

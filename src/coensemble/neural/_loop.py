@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coensemble._typing import Array
+from coensemble._utils.errors import RunError
+from coensemble._utils.typing import Array
 
 #: Losses are recorded, and early stopping is considered, after this many steps.
 PERIOD = 50
@@ -134,7 +135,7 @@ def train(
             sums += torch.stack([supervised.detach(), unsupervised.detach()])
         means = dict(zip(["supervised", "unsupervised"], (sums / n_steps).tolist(), strict=True))
         if not all(map(math.isfinite, means.values())):
-            raise RuntimeError("The loss is no longer finite. Lower learning_rate, or scale X.")
+            raise RunError("The loss is no longer finite. Lower learning_rate, or scale X.")
         history.append({"step": start + n_steps, **means})
         if validate is not None:
             loss = history[-1]["validation"] = validate()

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coensemble.forms import Chain, Form, Linear, Rectify
+from coensemble._engines.transforms import Chain, Linear, Rectify, Transform
+from coensemble._utils.errors import InputError
 
 _STOCK = 2**18
 
@@ -50,16 +51,16 @@ def perceptron(sizes: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
     return nn.Sequential(*layers[:-2])
 
 
-def as_form(network: nn.Module) -> Form:
+def as_transform(network: nn.Module) -> Transform:
     """A `perceptron` as plain arrays, which predict without torch."""
-    steps: list[Form] = []
+    steps: list[Transform] = []
     for layer in network.modules():
         if isinstance(layer, nn.Linear):
             steps.append(Linear(layer.weight.numpy(force=True).T, layer.bias.numpy(force=True)))
         elif isinstance(layer, nn.ReLU):
             steps.append(Rectify())
         elif not isinstance(layer, nn.Dropout | nn.Identity | nn.Sequential):
-            raise ValueError(f"A {type(layer).__name__} cannot be stored as plain layers.")
+            raise InputError(f"A {type(layer).__name__} cannot be stored as plain layers.")
     return Chain(steps)
 
 

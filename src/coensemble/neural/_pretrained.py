@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from coensemble._checks import check_option
+from coensemble._utils.checks import check_option
 from coensemble.base import TrainingSet
 from coensemble.neural._autoencoder import Reconstruction, without_labels
 from coensemble.neural._classifier import NeuralClassifier, Supervised

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coensemble._checks import check_not_negative
+from coensemble._utils.checks import check_not_negative
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data

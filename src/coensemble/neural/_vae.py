@@ -8,7 +8,7 @@ from numbers import Integral
 import torch
 from torch import Tensor, nn
 
-from coensemble._checks import check_positive
+from coensemble._utils.checks import check_positive
 from coensemble.base import TrainingSet
 from coensemble.neural._autoencoder import without_labels
 from coensemble.neural._classifier import NeuralClassifier, Supervised

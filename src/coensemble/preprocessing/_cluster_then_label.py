@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 
-from coensemble._checks import check_not_negative
-from coensemble._linalg import at_most, one_hot
-from coensemble._neighbors import nearest, snap
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._utils.checks import check_not_negative
+from coensemble._utils.linalg import at_most, one_hot
+from coensemble._utils.neighbors import nearest, snap
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.graph import distinct_rows
 from coensemble.meta import fit_clone, linear_learner, probabilities, seeded_clone

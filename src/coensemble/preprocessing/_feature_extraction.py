@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
 
-from coensemble._linalg import at_most
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Seed, Table
+from coensemble._engines.learners import Nystroem
+from coensemble._engines.transforms import Chain, Transform
+from coensemble._utils.linalg import at_most
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Matrix, Seed, Table
 from coensemble.base import SemiSupervisedClassifier, TrainingSet, take
-from coensemble.forms import Chain, Form
 from coensemble.graph import distinct_rows
-from coensemble.learners import Nystroem
 from coensemble.meta import fit_clone, probabilities, seeded_clone
 
 _CENTERS = 500
@@ -101,10 +101,10 @@ class FeatureExtractionClassifier(SemiSupervisedClassifier):
         return tags
 
 
-def _kernel_components(X: Matrix, n_components: int, seed: int) -> Form:
+def _kernel_components(X: Matrix, n_components: int, seed: int) -> Transform:
     nodes = distinct_rows(X)[0]
     kernel = Nystroem(nodes, 0.8, _CENTERS, seed)
     features = kernel.features(nodes[at_most(nodes.shape[0], 10_000, seed)])
     center = features.mean(axis=0)
     axes = np.linalg.eigh((features - center).T @ (features - center))[1][:, -n_components:]
-    return kernel.form(axes, -center @ axes)
+    return kernel.transform(axes, -center @ axes)

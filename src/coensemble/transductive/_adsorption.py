@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from coensemble._checks import check_positive
-from coensemble._typing import Array
+from coensemble._utils.checks import check_positive
+from coensemble._utils.typing import Array
 from coensemble.graph import Graph, adsorb, as_shares
 from coensemble.transductive._base import TransductiveClassifier
 

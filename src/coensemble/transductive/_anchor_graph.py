@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
 
-from coensemble._checks import check_positive
-from coensemble._linalg import at_most, one_hot
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._engines.learners import solve_positive
+from coensemble._engines.transforms import Chain, Neighbors
+from coensemble._utils.checks import check_positive
+from coensemble._utils.linalg import at_most, one_hot
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain, Neighbors
 from coensemble.graph import distinct_rows
-from coensemble.learners import solve_positive
 
 _DECAY = 4.0
 
@@ -89,7 +89,7 @@ class AnchorGraphClassifier(SemiSupervisedClassifier):
         # Anchors that no label reaches would otherwise be free to take any score.
         system[np.diag_indices_from(system)] += 1e-4
         scores = solve_positive(system, weighted @ one_hot(data.y, len(data.classes)))
-        self._form = Chain([scale, replace(mixing, values=scores)])
+        self._transform = Chain([scale, replace(mixing, values=scores)])
 
     def _find_anchors(self, nodes: Matrix) -> Matrix:
         if nodes.shape[0] <= self.n_anchors:
@@ -101,5 +101,5 @@ class AnchorGraphClassifier(SemiSupervisedClassifier):
         return sparse.csr_array(centers) if sparse.issparse(nodes) else centers
 
     def _predict_proba(self, X: Matrix) -> Array:
-        scores = np.maximum(self._form(X), 0) + 1e-9
+        scores = np.maximum(self._transform(X), 0) + 1e-9
         return scores / scores.sum(axis=1, keepdims=True)

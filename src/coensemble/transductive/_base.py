@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._typing import Array, Matrix
+from coensemble._engines.transforms import Chain, Neighbors
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain, Neighbors
 from coensemble.graph import Graph, extend
 from coensemble.meta import OnGraph, label_mass
 
@@ -35,7 +35,7 @@ class Transductive(OnGraph):
         elif not reached.all():
             values[~reached] = values[is_labeled].mean(axis=0)
         self.graph_, self._values = graph, values
-        self._form = Chain([self._unit_scale(), extend(graph, values)])
+        self._transform = Chain([self._unit_scale(), extend(graph, values)])
 
     def _transduce(self, data: TrainingSet) -> Array:
         return self._values[self.graph_.node_of_row[len(data.y) :]]
@@ -75,4 +75,4 @@ class TransductiveClassifier(Transductive, SemiSupervisedClassifier):
         self._keep(graph, shares / shares.sum(axis=1, keepdims=True), mass.sum(axis=1) > 0)
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return self._form(X)
+        return self._transform(X)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._typing import Array, Matrix
+from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedRegressor, TrainingSet
 from coensemble.graph import Graph, as_shares, clamp
 from coensemble.transductive._base import Transductive, TransductiveClassifier, precision
@@ -97,4 +97,4 @@ class HarmonicRegressor(Transductive, SemiSupervisedRegressor):
         return super()._transduce(data).ravel()
 
     def _predict(self, X: Matrix) -> Array:
-        return self._form(X).ravel()
+        return self._transform(X).ravel()

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_scalar
 
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Matrix, Seed
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.graph import as_shares, extend
 from coensemble.meta import OnGraph, fit_clone, label_mass, probabilities, seeded_clone

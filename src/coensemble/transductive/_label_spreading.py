@@ -5,7 +5,7 @@ from numbers import Real
 
 from sklearn.utils import check_scalar
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 from coensemble.graph import Graph, spread
 from coensemble.transductive._base import TransductiveClassifier
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_scalar
 
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Seed
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Seed
 from coensemble.graph import Graph, as_shares, clamp, min_cut
 from coensemble.meta import join_shares, positive_classes
 from coensemble.transductive._base import TransductiveClassifier

@@ -6,8 +6,8 @@ from numbers import Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._linalg import softmax
-from coensemble._typing import Array
+from coensemble._utils.linalg import softmax
+from coensemble._utils.typing import Array
 from coensemble.graph import Graph, poisson
 from coensemble.transductive._base import TransductiveClassifier
 

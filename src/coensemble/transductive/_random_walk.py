@@ -5,8 +5,8 @@ from numbers import Integral, Real
 
 from sklearn.utils import check_scalar
 
-from coensemble._checks import check_option
-from coensemble._typing import Array
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Array
 from coensemble.graph import Graph, absorb, as_shares, walk
 from coensemble.transductive._base import TransductiveClassifier
 

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._typing import Array
+from coensemble._utils.typing import Array
 from coensemble.wrapper._loop import NO_LABEL, Exchange, Member
 
 

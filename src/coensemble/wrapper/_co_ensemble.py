@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._checks import check_option
-from coensemble._linalg import one_hot, total
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.checks import check_option
+from coensemble._utils.linalg import one_hot, total
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import five_learners, probabilities
 from coensemble.wrapper._choosing import adopt_confident, check_limits

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.utils import Tags
 
-from coensemble._checks import check_positive
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Seed
+from coensemble._utils.checks import check_positive
+from coensemble._utils.errors import InputError
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import SemiSupervisedRegressor, TrainingSet, logger
 
 
@@ -112,7 +113,7 @@ class CoTrainingRegressor(SemiSupervisedRegressor):
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "n_neighbors", "pool_size", "n_iter", kind=Integral)
         if len(self.orders) != 2 or min(self.orders) < 1:
-            raise ValueError(f"orders must be two numbers of at least 1; got {self.orders!r}.")
+            raise InputError(f"orders must be two numbers of at least 1; got {self.orders!r}.")
         given = (data.X[data.labeled], data.y, data.weight(data.labeled), self.n_neighbors)
         self._members = [Neighbourhood(*given, order) for order in self.orders]
         rng, left = np.random.default_rng(draw_seed(make_rng(self.random_state))), data.unlabeled

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils import Tags, check_scalar
 
-from coensemble._checks import check_option
-from coensemble._linalg import blocks, by_blocks, one_hot
-from coensemble._seeds import draw_seed, make_rng
-from coensemble._typing import Array, Seed
+from coensemble._engines.learners import Nystroem, solve_positive
+from coensemble._engines.transforms import Chain, Log, Scale, Softmax, Transform
+from coensemble._utils.checks import check_option
+from coensemble._utils.linalg import blocks, by_blocks, one_hot
+from coensemble._utils.seeds import draw_seed, make_rng
+from coensemble._utils.typing import Array, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.forms import Chain, Form, Log, Scale, Softmax
-from coensemble.learners import Nystroem, solve_positive
 from coensemble.meta import make_views
 
 
@@ -102,17 +102,17 @@ class CoRegularizedClassifier(SemiSupervisedClassifier):
         self._solution = solve_positive(system + self.agreement * weight.sum() * gaps, targets)
         self.disagreement_ = float(np.trace(self._solution.T @ gaps @ self._solution))
 
-    def _feature_map(self, X: Array, seed: int) -> Form:
+    def _feature_map(self, X: Array, seed: int) -> Transform:
         X = np.unique(X, axis=0)
         scale = Scale(X.mean(axis=0), 1 / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf))
         if self.kernel == "linear":
             return scale
         kernel = Nystroem(scale(X), 1, self.n_centers, seed)
         size = len(kernel.centers)
-        return Chain([scale, kernel.form(np.eye(size), np.zeros(size))])
+        return Chain([scale, kernel.transform(np.eye(size), np.zeros(size))])
 
     def _features(self, X: Array) -> list[Array]:
-        return [form(view(X)) for view, form in zip(self._views, self._maps, strict=True)]
+        return [transform(view(X)) for view, transform in zip(self._views, self._maps, strict=True)]
 
     def _gap_matrix(self, data: TrainingSet, size: int) -> Array:
         """The quadratic form of the mean squared gap between the views on the unlabeled rows."""

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._linalg import softmax, total
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.linalg import softmax, total
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import forest_learner, make_views, on_views
 from coensemble.wrapper._choosing import grow_shared_set

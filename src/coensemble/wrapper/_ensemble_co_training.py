@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._linalg import one_hot, total
-from coensemble._statistics import NoiseRule
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.linalg import one_hot, total
+from coensemble._utils.statistics import NoiseRule
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import probabilities, three_learners
 from coensemble.wrapper._choosing import check_limits, replace_with, surest_first

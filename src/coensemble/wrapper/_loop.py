@@ -10,10 +10,11 @@ import numpy as np
 from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
-from coensemble._linalg import one_hot
-from coensemble._seeds import make_rng
-from coensemble._statistics import wilson
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.statistics import wilson
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet, logger, take
 from coensemble.meta import MetaClassifier, fit_clone, probabilities, seeded_clone
 from coensemble.model_selection import labeled_folds
@@ -160,5 +161,5 @@ class PseudoLabelLoop(MetaClassifier):
 
 def check_members(learners: list[Any], at_least: int) -> list[Any]:
     if len(learners) < at_least:
-        raise ValueError(f"estimators needs at least {at_least} members; got {len(learners)}.")
+        raise InputError(f"estimators needs at least {at_least} members; got {len(learners)}.")
     return learners

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._linalg import total
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.linalg import total
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import Columns, forest_learner, on_views
 from coensemble.wrapper._choosing import grow_shared_set

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
-from coensemble._linalg import one_hot
-from coensemble._seeds import make_rng
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.linalg import one_hot
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet, logger, take
 from coensemble.meta import MetaClassifier, fit_clone, seeded_clone
 from coensemble.model_selection import labeled_folds

@@ -7,8 +7,8 @@ from scipy import linalg
 from sklearn.covariance import ledoit_wolf
 from sklearn.utils import check_array
 
-from coensemble._checks import check_option
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.checks import check_option
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import linear_learner, probabilities
 from coensemble.wrapper._choosing import adopt_confident, by_quota, check_limits, surest_first

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._linalg import total
-from coensemble._statistics import worth
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import total
+from coensemble._utils.statistics import worth
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import forest_learner, linear_learner
 from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop, vote
@@ -102,7 +103,7 @@ class StatisticalCoLearningClassifier(PseudoLabelLoop):
         learners = self._given_learners()
         learners = [linear_learner(data.X), forest_learner()] if learners is None else learners
         if len(learners) != 2:
-            raise ValueError(f"estimators must be two classifiers; got {len(learners)}.")
+            raise InputError(f"estimators must be two classifiers; got {len(learners)}.")
         members = self._train(data, learners, partial(self._exchange, np.zeros(2)))
         self.estimators_ = [member.model for member in members]
         self._reliability = [_Reliability.of(member) for member in members]

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._seeds import make_rng
-from coensemble._statistics import NoiseRule
-from coensemble._typing import Array, Seed, Table
+from coensemble._utils.errors import InputError
+from coensemble._utils.seeds import make_rng
+from coensemble._utils.statistics import NoiseRule
+from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import bootstrap_with_every_class, forest_learner
 from coensemble.wrapper._choosing import replace_with
@@ -73,7 +74,7 @@ class TriTrainingClassifier(PseudoLabelLoop):
     def _fit(self, data: TrainingSet) -> None:
         learners = self._given_learners() or [forest_learner(10)]
         if len(learners) not in (1, 3):
-            raise ValueError(f"estimator must be one classifier or three; got {len(learners)}.")
+            raise InputError(f"estimator must be one classifier or three; got {len(learners)}.")
         rng = make_rng(self.random_state)
         exchange = partial(self._exchange, [NoiseRule() for _ in range(3)], rng)
         samples = [bootstrap_with_every_class(data.y, rng) for _ in range(3)]

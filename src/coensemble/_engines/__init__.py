@@ -1,0 +1,1 @@
+"""What the methods and the search run on: fitted transforms, trees, learners and executors."""

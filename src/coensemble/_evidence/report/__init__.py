@@ -1,0 +1,19 @@
+"""A fit's summary in words and as a page. It reads plain data only."""
+
+from coensemble._evidence.report._page import Details, fragment, page
+from coensemble._evidence.report._sentences import (
+    accuracy_sentence,
+    gain_sentence,
+    values_sentence,
+    warning_sentences,
+)
+
+__all__ = [
+    "Details",
+    "accuracy_sentence",
+    "fragment",
+    "gain_sentence",
+    "page",
+    "values_sentence",
+    "warning_sentences",
+]

@@ -1,0 +1,103 @@
+"""Rendering the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from coensemble._evidence.report._sentences import (
+    accuracy_sentence,
+    amount,
+    gain_sentence,
+    percent,
+    values_sentence,
+    warning_sentences,
+)
+
+# Okabe and Ito's colours, which people with colour blindness can tell apart, and four more.
+_COLORS = [
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6d31"),
+    *("#6a3d9a", "#a6b800", "#17202a", "#b2182b"),
+]
+_OTHER_COLOR = "#aab2bd"
+_RANGE_COLORS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8b800"]
+_MATRIX_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a report shows beyond the summary: map points, column importances, rows to label."""
+
+    points: list[list[Any]]
+    importances: list[dict[str, Any]]
+    suggestions: list[int]
+
+
+@cache
+def _templates() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("coensemble._evidence.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = percent
+    environment.filters["amount"] = amount
+    environment.filters["number"] = "{:,}".format
+    environment.filters["short"] = lambda text, n=60: _shorten(str(text), n)
+    return environment
+
+
+def _shorten(text: str, n: int) -> str:
+    return text if len(text) <= n else f"{text[: n - 1]}…"
+
+
+def _verdict(summary: dict[str, Any], row_names: Sequence[Any] | None) -> dict[str, Any]:
+    return {
+        "summary": summary,
+        "accuracy": accuracy_sentence(summary),
+        "gain": gain_sentence(summary),
+        "is_numbers": "error" in summary,
+        "values": values_sentence(summary) if "error" in summary else "",
+        "warnings": warning_sentences(summary, row_names),
+    }
+
+
+def fragment(summary: dict[str, Any]) -> str:
+    """The verdict and the classes, as HTML for a notebook."""
+    return _templates().get_template("notebook.html").render(_verdict(summary, None))
+
+
+def _about_classes(summary: dict[str, Any]) -> dict[str, Any]:
+    classes = summary["classes"]
+    commonest = sorted(range(len(classes)), key=lambda k: -classes[k]["share"])
+    totals = [0] * len(classes)
+    for truth, _, count in summary["confusion"]:
+        totals[truth] += count
+    return {
+        "colors": dict(zip(commonest, _COLORS, strict=False)),
+        "matrix_classes": sorted(commonest[:_MATRIX_CLASSES]),
+        "confusion": {(truth, guess): count for truth, guess, count in summary["confusion"]},
+        "totals": totals,
+    }
+
+
+def page(
+    summary: dict[str, Any], details: Details, target: Any, row_names: Sequence[Any] | None
+) -> str:
+    ranges = {"colors": dict(enumerate(_RANGE_COLORS))}
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            _verdict(summary, row_names)
+            | (ranges if "error" in summary else _about_classes(summary)),
+            details=details,
+            target=target,
+            row=lambda position: position if row_names is None else row_names[position],
+            other_color=_OTHER_COLOR,
+        )
+    )

@@ -1,0 +1,61 @@
+"""The rows of a file that a fit needs: those with a label, and a sample of the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from coensemble._model.filling._target import sort_cells
+from coensemble._tables.files import TableFile
+from coensemble._utils.typing import Array
+
+MAX_UNLABELED = 200_000
+_MAX_CELLS = 10_000_000
+_FEWEST_UNLABELED = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some of the `n_rows` rows of a file, in their order, and their `positions` in it."""
+
+    frame: pd.DataFrame
+    positions: Array
+    n_rows: int
+
+
+def read_sample(file: TableFile, target: str | None, no_label: list[str], seed: int) -> Sample:
+    """Read a file once, in memory that does not grow with its unlabeled rows."""
+    file.check_size()
+    limit = int(np.clip(_MAX_CELLS // len(file.names), _FEWEST_UNLABELED, MAX_UNLABELED))
+    rng, n_rows = np.random.default_rng(seed), 0
+    frames: list[pd.DataFrame] = []
+    # Each row without a label draws a lot, and the lowest lots stay. "NA" may yet turn out to be
+    # a class, so its rows have a draw of their own.
+    rows = np.zeros(0, dtype=[("position", int), ("lot", float), ("draw", np.int8)])
+    cutoffs = np.ones(3)
+
+    def thin() -> None:
+        nonlocal rows, frames
+        for draw in (1, 2):
+            if len(lots := rows["lot"][rows["draw"] == draw]) > limit:
+                cutoffs[draw] = np.partition(lots, limit)[limit]
+        kept = rows["lot"] < cutoffs[rows["draw"]]
+        ends = np.cumsum([len(frame) for frame in frames])
+        frames = [frame[k] for frame, k in zip(frames, np.split(kept, ends[:-1]), strict=True)]
+        rows = rows[kept]
+
+    for chunk in file.filled_chunks():
+        new = np.ones(len(chunk), dtype=rows.dtype)
+        new["position"], new["lot"] = n_rows + np.arange(len(chunk)), rng.random(len(chunk))
+        if target is not None:
+            index, _, is_gap, is_na = sort_cells(chunk[target], no_label)
+            new["draw"] = np.where(is_na, 2, is_gap)[index]
+        kept = new["lot"] < cutoffs[new["draw"]]
+        frames.append(chunk if kept.all() else chunk[kept])
+        rows, n_rows = np.r_[rows, new[kept]], n_rows + len(chunk)
+        if np.bincount(rows["draw"], minlength=3)[1:].max() > 1.25 * limit:
+            thin()
+            frames = [pd.concat(frames)]
+    if np.bincount(rows["draw"], minlength=3)[1:].max() > limit:
+        thin()
+    return Sample(pd.concat(frames), rows["position"], n_rows)

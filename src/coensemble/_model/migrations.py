@@ -1,0 +1,29 @@
+"""Rewriting the manifest of an older model file into today's format."""
+
+from typing import Any
+
+_FORMAT_1_RECORDS = {"Assurance": "ErrorRates", "Shortcut": "Distilled"}
+_FORMAT_1_FIELDS = {
+    "assurance": "error_rates",
+    "form": "transform",
+    "preference": "class_weight",
+    "sharpness": "inverse_temperature",
+    "shortcut": "distilled",
+}
+
+
+def _from_format_1(data: Any) -> Any:
+    match data:
+        case {"record": name, "fields": fields}:
+            fields = {_FORMAT_1_FIELDS.get(k, k): _from_format_1(v) for k, v in fields.items()}
+            return {"record": _FORMAT_1_RECORDS.get(name, name), "fields": fields}
+        case {"dict": content}:
+            return {"dict": {key: _from_format_1(item) for key, item in content.items()}}
+        case list():
+            return [_from_format_1(item) for item in data]
+    return data
+
+
+def migrate(model: Any, stored_format: int) -> Any:
+    """Return the packed `model` of a manifest as today's format would have stored it."""
+    return _from_format_1(model) if stored_format == 1 else model

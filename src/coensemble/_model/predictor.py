@@ -1,0 +1,178 @@
+"""A fitted table model as plain data. It needs no scikit-learn, so it loads quickly."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import field
+
+import numpy as np
+from scipy import sparse
+
+from coensemble._engines.transforms import Record, Scale, Transform, hedge
+from coensemble._tables.features import Encoder, as_frame
+from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import softmax, total
+from coensemble._utils.threads import one_thread
+from coensemble._utils.typing import Array, Matrix, Table
+
+_CHUNK_ROWS = 5_000
+_FEW_ROWS = 500
+
+
+def temper(proba: Array, inverse_temperature: float) -> Array:
+    return softmax(inverse_temperature * np.log(proba + 1e-12))
+
+
+def take_slice(X: Table, rows: slice) -> Table:
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+class Member(Record):
+    """One model of the ensemble and its weight. A `raw` one takes the table, not its features."""
+
+    transform: Transform
+    weight: float
+    raw: bool = False
+
+
+class ErrorRates(Record):
+    """What held-out rows say about the model's probabilities.
+
+    `true_proba` is the sorted probability that each gave its true class. Of the rows with a
+    confidence of at least `thresholds[i]`, a share of about `errors[i]` is wrong.
+    """
+
+    true_proba: Array
+    thresholds: Array
+    errors: Array
+
+    def _check(self, share: float, name: str) -> None:
+        if not 0 < share < 1:
+            raise InputError(f"{name} must be between 0 and 1; got {share}.")
+        if len(self.true_proba) == 0:
+            raise InputError(f"{name} needs an accuracy estimate, and there are too few labels.")
+
+    def threshold(self, max_error: float) -> float:
+        """The lowest confidence from which at most `max_error` of the rows are wrong."""
+        self._check(max_error, "max_error")
+        return float(self.thresholds[self.errors <= max_error].min(initial=np.inf))
+
+    def sets(self, proba: Array, coverage: float) -> Array:
+        """For each row, the classes of a set that holds the true one in `coverage` of the rows."""
+        self._check(coverage, "coverage")
+        n_missed = int((len(self.true_proba) + 1) * (1 - coverage) + 1e-9)
+        cutoff = self.true_proba[n_missed - 1] if n_missed else 0
+        return proba >= np.minimum(cutoff, proba.max(axis=1, keepdims=True))
+
+
+class Distilled(Record):
+    """A small model that imitates the members, and answers in their place where it is sure.
+
+    It is sure of a row if its largest output reaches `threshold`, and always if that is None.
+    """
+
+    transform: Transform
+    threshold: float | None
+
+
+class Ensemble(Record):
+    """Everything that prediction needs.
+
+    The `encoder` of a wide sparse matrix is a mere scaling. The product of the `trust` transforms
+    is below 1 for rows that are unlike the labeled ones.
+    """
+
+    encoder: Encoder | Scale
+    members: list[Member]
+    trust: list[Transform]
+    distilled: Distilled | None = field(default=None, kw_only=True)
+
+    def encode(self, X: Table) -> Matrix:
+        if isinstance(self.encoder, Encoder):
+            return self.encoder(as_frame(X))
+        return self.encoder(sparse.csr_array(X))
+
+    def finish(self, mean: Array, encoded: Matrix) -> Array:
+        """From the members' weighted mean to the outputs."""
+        return self._finish(
+            mean, np.prod([transform(encoded).ravel() for transform in self.trust], axis=0)
+        )
+
+    def _finish(self, mean: Array, trust: Array) -> Array:
+        raise NotImplementedError
+
+    def mean(self, X: Table, encoded: Matrix) -> Array:
+        """The members' weighted mean."""
+        return total(
+            each.weight * each.transform(X if each.raw else encoded) for each in self.members
+        )
+
+    def _chunk_outputs(self, X: Table) -> Array:
+        encoded = self.encode(X)
+        if self.distilled is None:
+            return self.finish(self.mean(X, encoded), encoded)
+        mean, threshold = self.distilled.transform(encoded), self.distilled.threshold
+        if threshold is not None and len(hard := np.flatnonzero(mean.max(axis=1) < threshold)):
+            mean[hard] = self.mean(None, encoded[hard])
+        return self.finish(mean, encoded)
+
+    def outputs(self, X: Table, n_threads: int = 1) -> Array:
+        """A row of numbers for each row of `X`; the subclasses say which."""
+        return in_chunks(self._chunk_outputs, X, n_threads)
+
+
+def in_chunks(function: Callable[[Table], Array], X: Table, n_threads: int) -> Array:
+    if X.shape[0] <= _FEW_ROWS:
+        return function(X)
+    # The chunks do not depend on the threads, or the rounding would.
+    size = int(np.clip(-(-X.shape[0] // 4), _FEW_ROWS, _CHUNK_ROWS))
+    chunks = (take_slice(X, slice(start, start + size)) for start in range(0, X.shape[0], size))
+    with one_thread(), ThreadPoolExecutor(n_threads) as threads:
+        return np.concatenate(list(threads.map(function, chunks)))
+
+
+class Predictor(Ensemble):
+    """An ensemble whose outputs are class probabilities.
+
+    The members' mean is calibrated by `inverse_temperature`, and hedged where trust is low.
+    A row's class is the one whose probability times its `class_weight` is largest.
+    """
+
+    inverse_temperature: float
+    classes: Array
+    class_weight: Array
+    error_rates: ErrorRates
+
+    def _finish(self, mean: Array, trust: Array) -> Array:
+        return hedge(temper(mean, self.inverse_temperature), trust)
+
+    def decide(self, proba: Array) -> Array:
+        """The position in `classes` of each row's class."""
+        return (proba * self.class_weight).argmax(axis=1)
+
+
+class NumberPredictor(Ensemble):
+    """An ensemble whose two outputs are a number and the typical size of its error.
+
+    The members predict in standard units, which `unit` and `center` undo. `spread` gives the
+    size of the error from the prediction; it grows where trust is low. `scores` are the sorted
+    errors of held-out rows, as multiples of that size.
+    """
+
+    center: float
+    unit: float
+    spread: Transform
+    scores: Array
+
+    def _finish(self, mean: Array, trust: Array) -> Array:
+        spread = self.spread(mean)[:, 0] / np.sqrt(trust)
+        return np.c_[self.center + self.unit * mean[:, 0], self.unit * spread]
+
+    def intervals(self, outputs: Array, coverage: float) -> Array:
+        """The low and high end of intervals that hold the truth in `coverage` of the rows."""
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage must be between 0 and 1; got {coverage}.")
+        n = len(self.scores)
+        # Beyond the largest held-out error, the tail is taken to be exponential.
+        beyond = max(np.log(1 / (n + 1) / (1 - coverage)), 0) * self.scores.mean()
+        reach = np.interp(coverage * (n + 1), np.arange(n + 1), np.r_[0, self.scores]) + beyond
+        return outputs[:, :1] + reach * outputs[:, 1:] * [-1, 1]

@@ -1,0 +1,1 @@
+"""From a file to features: readers and writers, column kinds, labels and encoders."""

@@ -1,0 +1,141 @@
+"""Deciding what each column holds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coensemble._tables.columns import cells as _cells
+from coensemble._tables.columns._conventions import (
+    SAMPLE_ROWS,
+    Column,
+    Conventions,
+    settle_spelling,
+)
+from coensemble._utils.checks import check_option
+from coensemble._utils.linalg import at_most
+from coensemble._utils.spelling import require_name
+from coensemble._utils.typing import Array
+
+KINDS = ("number", "category", "date", "text", "identifier", "constant", "ignored")
+USED_KINDS = KINDS[:4]
+#: Coded values are also tried as levels, and numeric categories as numbers, up to this many.
+FEW_LEVELS = 12
+
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|no|nr|number|serial)\W*$|^id[\W_]|^unnamed|^__index|^#$)"
+    r"|[a-z](Id|ID)$"
+)
+
+
+def decide_kinds(
+    frame: pd.DataFrame,
+    labeled: Array,
+    overrides: Mapping[str, str] | None = None,
+    conventions: Conventions | None = None,
+) -> list[Column]:
+    """Decide the kind of every column. `labeled` lists the rows that have a label."""
+    conventions = conventions or Conventions()
+    check_option(conventions.decimal, "decimal", [None, ".", ","])
+    names = list(frame.columns)
+    chosen = {require_name(name, names): kind for name, kind in (overrides or {}).items()}
+    for name, kind in chosen.items():
+        check_option(kind, f"The kind of {name!r}", KINDS)
+    unlabeled = np.setdiff1d(np.arange(len(frame)), labeled, assume_unique=True)
+    labeled, unlabeled = (rows[at_most(len(rows), SAMPLE_ROWS, 0)] for rows in (labeled, unlabeled))
+    sample = frame.iloc[np.concatenate([labeled, unlabeled])]
+    columns = [
+        Column(name, chosen[name], "as asked")
+        if name in chosen
+        else Column(name, _kind(name, sample[name], frame[name]))
+        for name in names
+    ]
+    used = {column.name for column in columns if column.kind in USED_KINDS}
+    leaks = {name for name in used - set(chosen) if _follows_labeling(sample[name], len(labeled))}
+    # If every column looks so, the unlabeled rows are merely all alike.
+    if leaks != used:
+        reason = "filled in along with the label"
+        columns = [Column(c.name, "ignored", reason) if c.name in leaks else c for c in columns]
+    if not any(column.kind in USED_KINDS for column in columns):
+        # Distinct words or numbers are data after all when there is nothing else.
+        columns = [
+            replace(c, kind="number" if _is_numbers(sample[c.name]) else "text")
+            if c.kind == "identifier" and c.name not in chosen
+            else c
+            for c in columns
+        ]
+    return settle_spelling(frame, columns, conventions, must_know=True)
+
+
+def _is_numbers(cells: pd.Series) -> bool:
+    if _cells.is_typed_number(cells) or cells.dtype.kind == "m":
+        return True
+    text = _cells.read_text(cells)
+    # Leading zeros and more digits than a number can hold mean codes.
+    if _cells.share_matching(text, r"^0\d+$|^\d{17,}$") > 0.02 or _cells.count_units(text) > 1:
+        return False
+    is_digits = pc.match_substring_regex(text, r"\d").fill_null(False).to_numpy(False)
+    strays = len(text) - text.null_count - np.isfinite(_cells.read_numbers(cells)[is_digits]).sum()
+    filled = len(text) - text.null_count
+    return strays <= max(0.05 * filled, filled >= 8) or _cells.is_yes_or_no(text.drop_null())
+
+
+def _kind(name: str, sample: pd.Series, whole: pd.Series) -> str:
+    if _cells.is_typed_date(sample):
+        return "date" if whole.nunique(dropna=False) > 1 else "constant"
+    if _is_numbers(sample):
+        numbers = _cells.read_numbers(sample)
+        n_values = len(pd.unique(numbers))
+        if n_values == 1:
+            return "constant"
+        if isinstance(sample.dtype, pd.CategoricalDtype) and n_values > FEW_LEVELS:
+            return "number" if sample.dtype.ordered else "category"
+        return "identifier" if _counts_rows(name, numbers, whole) else "number"
+    text = _cells.read_text(sample)
+    if len(pc.unique(pc.utf8_lower(text))) == 1:
+        return "constant"
+    text = text.drop_null()
+    if _cells.share_of_dates(text) >= 0.9:
+        return "date"
+    return _kind_of_words(pc.unique(text), len(text))
+
+
+def _counts_rows(name: str, numbers: Array, whole: pd.Series) -> bool:
+    """Whether distinct whole numbers are named like an identifier, or simply count the rows."""
+    numbers = numbers[~np.isnan(numbers)]
+    if len(numbers) < 10 or (numbers % 1).any() or len(np.unique(numbers)) < 0.95 * len(numbers):
+        return False
+    counts_up = (np.diff(_cells.read_numbers(whole.iloc[:SAMPLE_ROWS])) == 1).all()
+    # The columns of an array are called 0, 1, ...: whoever built it chose them as features.
+    return bool(_IDENTIFIER_NAME.search(name) or (counts_up and not name.isdigit()))
+
+
+def _kind_of_words(values: pa.Array, n_filled: int) -> str:
+    # Scripts without spaces have about a word to every two characters.
+    words = pc.mean(pc.count_substring_regex(values, "[\u3040-\u9fff]{2}|\\s+")).as_py() + 1
+    mostly_distinct = len(values) >= max(10, 0.5 * n_filled)
+    if words >= 1.8 and (mostly_distinct or len(values) > (30 if words >= 4 else 300)):
+        return "text"
+    return "identifier" if len(values) >= max(10, 0.95 * n_filled) else "category"
+
+
+def _follows_labeling(sample: pd.Series, n_labeled: int) -> bool:
+    """Whether the unlabeled rows all have a gap or a default where the labeled ones do not."""
+    typed = _cells.is_typed_number(sample) or _cells.is_typed_date(sample)
+    codes = pd.factorize(sample if typed else _cells.read_text(sample).to_pandas())[0] + 1
+    labeled, unlabeled = codes[:n_labeled], codes[n_labeled:]
+    if len(unlabeled) < 5:
+        return False
+    usual = np.bincount(unlabeled).argmax()
+    share = np.mean(labeled != usual)
+    expected = share * len(unlabeled)
+    if np.sum(unlabeled != usual) > 0.02 * expected:
+        return False
+    # Labelling by class makes a rare class's marker common among the labeled rows too.
+    if usual != 0:
+        return share > 0.9 and expected >= 10
+    return share > 0.9 or min(expected, share * n_labeled) >= 5
