@@ -35,6 +35,9 @@ NoLabel = Annotated[
 ]
 KeepCase = Annotated[bool, Option("--keep-case", help="Keep labels such as Spam and spam apart.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The text encoding of the table, such as gbk.")
+]
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="The decimal mark, . or , where cells leave it open.")
 ]
@@ -143,6 +146,7 @@ def label(
     group: Group = None,
     time_column: TimeColumn = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
 ) -> None:
@@ -152,7 +156,7 @@ def label(
 
     search = (supervised_only, metric, trials, candidate, checkpoint, recipe, networks)
     run(
-        Reading(table, sheet, decimal, day_first),
+        Reading(table, sheet, encoding, decimal, day_first),
         Labeling(target, unlabeled, no_label or [], keep_case, task),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, *search),
         Filling(min_confidence, max_error, probabilities, sets, interval),
@@ -175,6 +179,7 @@ def predict(
     no_label: NoLabel = None,
     jobs: Jobs = -1,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
 ) -> None:
@@ -182,7 +187,7 @@ def predict(
     from coensemble._model.filling import Filling
     from coensemble.cli._predict import run
 
-    reading = Reading(table, sheet, decimal, day_first)
+    reading = Reading(table, sheet, encoding, decimal, day_first)
     filling = Filling(min_confidence, max_error, probabilities, sets, interval)
     run(model, reading, filling, no_label or [], jobs, output, cluster)
 
@@ -205,6 +210,7 @@ def suggest(
     group: Group = None,
     time_column: TimeColumn = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
 ) -> None:
@@ -212,7 +218,7 @@ def suggest(
     from coensemble.cli._suggest import run
 
     run(
-        Reading(table, sheet, decimal, day_first),
+        Reading(table, sheet, encoding, decimal, day_first),
         Labeling(target, unlabeled, no_label or [], keep_case, task),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column),
         n,

@@ -47,13 +47,17 @@ class Input:
 def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Input]:
     check_option(labeling.task, "--task", [None, "classification", "regression"])
     with ExitStack() as stack:
-        file = stack.enter_context(open_table(reading.table, [labeling.target], reading.sheet))
+        file = stack.enter_context(
+            open_table(reading.table, [labeling.target], reading.sheet, reading.encoding)
+        )
         target, names = require_name(labeling.target, file.names), file.names
         sample = read_sample(file, target, labeling.no_label, seed)
         frame, start, n_read = sample.frame, 0, sample.n_rows
         notes: list[str] = []
         if labeling.unlabeled is not None:
-            file = stack.enter_context(open_table(labeling.unlabeled, names))
+            file = stack.enter_context(
+                open_table(labeling.unlabeled, names, None, reading.encoding)
+            )
             sample = read_sample(file, find_name(target, file.names), labeling.no_label, seed)
             start, frame = len(frame), _stack(frame, sample, file, target, notes)
             n_read += sample.n_rows

@@ -74,6 +74,7 @@ def run(
         [
             *column_lines(summary),
             *summary["notes"],
+            *data.file.notes,
             f"{job.describe(counts)}, from {summary['rows']['labeled']:,} given labels.",
             target_line(summary),
             accuracy_sentence(summary),

@@ -8,6 +8,7 @@ from pathlib import Path
 class Reading:
     table: Path
     sheet: str | None
+    encoding: str | None
     decimal: str | None
     day_first: bool | None
 

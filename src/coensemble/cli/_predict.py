@@ -35,6 +35,9 @@ def run(
     conventions = Conventions(reading.decimal, reading.day_first)
     job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
     wanted = [column.name for column in encoder.columns]
-    with connect(cluster) as client, open_table(reading.table, wanted, reading.sheet) as file:
+    with (
+        connect(cluster) as client,
+        open_table(reading.table, wanted, reading.sheet, reading.encoding) as file,
+    ):
         counts = write(job, file, output, jobs, client)
-    say([f"{job.describe(counts)}.", f"Wrote {name_of(output)}"], [output])
+    say([*file.notes, f"{job.describe(counts)}.", f"Wrote {name_of(output)}"], [output])

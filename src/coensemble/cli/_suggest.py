@@ -30,6 +30,6 @@ def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output
     table = pd.concat(
         [pd.DataFrame({number: rows.index, **guesses}), rows.reset_index(drop=True)], axis=1
     )
-    write_frames([table], output)
+    notes = write_frames([table], output)
     lines = [accuracy_sentence(model.summary_), f"Wrote {len(table):,} rows to {name_of(output)}"]
-    say(lines, [output])
+    say([*data.file.notes, *notes, *lines], [output])

@@ -49,6 +49,10 @@ class TableFile(ABC):
 
     def __init__(self, source: Source):
         self.source = source
+        #: Sentences for the user, on what was decided in reading or writing the file.
+        self.notes: list[str] = []
+        #: "number" or "category" for the columns whose kind the file itself declares.
+        self.declared_kinds: dict[str, str] = {}
 
     @abstractmethod
     def chunks(self) -> Iterator[pd.DataFrame]:

@@ -61,7 +61,9 @@ def _format_by_content(source: Source) -> Format:
 
 
 @contextmanager
-def open_table(path: Path, wanted: Sequence[str], sheet: str | None = None) -> Iterator[TableFile]:
+def open_table(
+    path: Path, wanted: Sequence[str], sheet: str | None = None, encoding: str | None = None
+) -> Iterator[TableFile]:
     """Open a file, a folder or `-`. The header is the row with the `wanted` columns."""
     if path.is_dir():
         yield ParquetFolder(Source(path, str(path)))
@@ -131,10 +133,11 @@ def _write_new(out: IO[bytes], frames: Iterable[pd.DataFrame], kind: Format | No
         write_delimited(out, frames, "\t" if kind == "tsv" else ",")
 
 
-def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> None:
+def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> list[str]:
     """Write a new table in the format of the extension, or else as CSV."""
     with destination(path) as out:
         _write_new(out, frames, format_of(path))
+    return []
 
 
 def write_edited(table: TableFile, edits: Edits, path: Path) -> None:
