@@ -11,11 +11,9 @@ from benchmarks.common import load_table
 from benchmarks.scale import curved
 from coensemble import AutoCoEnsembleClassifier
 from coensemble._engines.executors import InlineExecutor
-from coensemble._tables.columns import Conventions
-from coensemble.auto._plan import make_plan
-from coensemble.auto._prepare import Layout, prepare
-from coensemble.auto._search import Clock, Search
-from coensemble.auto._selection import select
+from coensemble.auto import _search
+from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._search._selection import select
 from coensemble.model_selection import hide_labels
 
 MAX_ROWS = 2500
@@ -38,32 +36,32 @@ def make_problem(args, table, labels, seed):
     rows = np.random.default_rng(seed).permutation(len(truth))[:MAX_ROWS]
     X, truth = pd.DataFrame(X).iloc[rows], truth[rows]
     y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
-    data, _ = AutoCoEnsembleClassifier()._read(X, y, None)
-    layout = Layout({}, Conventions(), None, None, None)
-    prepared = prepare(data, layout, use_unlabeled=True, keep_table=False, balanced=False, seed=0)
+    model = AutoCoEnsembleClassifier()
+    data, _ = model._read(X, y, None)
+    prepared = prepare(data, model._make_target(data), TableOptions(), seed=0)
     return prepared.problem, pd.Index(data.classes).get_indexer(truth[prepared.rows[len(data.y) :]])
 
 
 def search(problem, *, supervised=False, extra=(), n_trials=None):
     """The outcome of the default search in this process, with some `extra` candidates."""
-    plan = make_plan(problem, [], built_in=True, n_trials=n_trials, thesis=supervised)
+    plan = _search.make_plan(problem, [], n_trials=n_trials, thesis=supervised)
     plan = replace(plan, votes=False, second=[*plan.second, *extra])
-    return make_search(problem, plan).run()
+    return run_plan(problem, plan)
 
 
-def make_search(problem, plan):
-    options = {"n_threads": 1, "log_loss": False, "progress": lambda *_: None}
-    clock = Clock(time.monotonic(), np.inf)
-    return Search(problem, plan, InlineExecutor(problem), clock, **options)
+def run_plan(problem, plan, *, races=True):
+    clock = _search.Clock(time.monotonic(), np.inf)
+    runner = _search.Runner(InlineExecutor(problem), clock, len(plan), races=races)
+    return _search.search(problem, plan, runner)
 
 
 def weights_among(problem, trials, is_allowed):
     allowed = np.array([is_allowed(trial) for trial in trials])
-    return select(trials, problem, allowed, log_loss=False).weights[-1]
+    return select(trials, problem.held_out, problem.folds, allowed).weights[-1]
 
 
 def error_of(problem, truth, trials, weights):
     """The error of a weighted mean on the unlabeled rows."""
-    rows = np.arange(len(problem.y), problem.n_rows)
-    proba = sum(weights[j] * trials[j].predict(problem, -1, rows) for j in np.flatnonzero(weights))
+    rows = (problem.workspace, -1, problem.unlabeled)
+    proba = sum(weights[j] * trials[j].predict(*rows) for j in np.flatnonzero(weights))
     return float(np.mean(proba.argmax(axis=1) != truth))

@@ -14,7 +14,7 @@ from benchmarks.common import Results, compare, make_parser, show, table_names
 from benchmarks.problems import error_of, make_problem, search, weights_among
 from coensemble import Candidate
 from coensemble._utils.linalg import dense
-from coensemble.auto._thesis import vote
+from coensemble.auto._search._thesis import vote
 
 THRESHOLDS = (0.5, 0.7, 0.9)
 ITERATIONS = (1, 2, 4)
@@ -29,17 +29,18 @@ def measure(args, table, labels, seed):
     warnings.simplefilter("ignore")
     problem, truth = make_problem(args, table, labels, seed)
     trials = search(problem, supervised=True, extra=SELF_TRAINING).finished
-    labeled, unlabeled = np.vsplit(dense(problem.X), [len(problem.y)])
+    y, features = problem.target.y, problem.workspace.features
+    labeled, unlabeled = np.vsplit(dense(features.join("dense", "sparse")), [len(y)])
     weights = weights_among(problem, trials, lambda trial: not trial.candidate.uses_unlabeled)
     members = [trials[j].candidate for j in np.flatnonzero(weights)]
 
     def voted(**settings):
-        transform = vote(problem, members, np.arange(len(problem.y)), **settings)
-        return float(np.mean(transform(unlabeled).argmax(axis=1) != truth))
+        transform = vote(problem, members, np.arange(len(y)), **settings)
+        return float(np.mean(transform(features[len(y) :]).argmax(axis=1) != truth))
 
-    forest = RandomForestClassifier(random_state=0).fit(labeled, problem.y)
+    forest = RandomForestClassifier(random_state=0).fit(labeled, y)
     found = {
-        "binary": problem.n_classes == 2,
+        "binary": problem.target.n_outputs == 2,
         "forest": float(np.mean(forest.predict(unlabeled) != truth)),
         "weighted": error_of(problem, truth, trials, weights),
         "self-training": error_of(problem, truth, trials, weights_among(problem, trials, bool)),

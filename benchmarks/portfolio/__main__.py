@@ -13,7 +13,7 @@ from benchmarks.portfolio.pool import OPTIONAL, POOL, STUDENTS
 from benchmarks.portfolio.tasks import measure
 from benchmarks.problems import GENERATED
 from coensemble._utils.linalg import one_hot
-from coensemble.auto._selection import greedy
+from coensemble.auto._search._selection import greedy
 
 CANDIDATES = POOL + STUDENTS
 IS_SUPERVISED = np.array([not each.uses_unlabeled for each in CANDIDATES])

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.problems import make_problem, make_search
-from coensemble.auto._plan import Plan
-from coensemble.auto._selection import select
-from coensemble.auto._trial import Trial, evaluate
+from benchmarks.problems import make_problem, run_plan
+from coensemble.auto._search import Plan
+from coensemble.auto._search._selection import select
+from coensemble.auto._search._trial import Trial, evaluate
 
 
 def measure(args, task, candidates, students):
@@ -28,10 +28,10 @@ def measure(args, task, candidates, students):
         return path
     logging.disable()
     problem, found["truth"] = make_problem(args, *task)
-    found["y"], rows = problem.y[problem.scored], np.arange(len(problem.y), problem.n_rows)
+    found["y"], rows = problem.held_out.y, problem.unlabeled
 
     def keep(trial):
-        hidden = trial.predict(problem, -1, rows).astype(np.float16)
+        hidden = trial.predict(problem.workspace, -1, rows).astype(np.float16)
         found[repr(trial.candidate)] = trial.outputs.astype(np.float16), hidden, trial.seconds
 
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -41,12 +41,11 @@ def measure(args, task, candidates, students):
             known = [
                 Trial(c, "finished", outputs=found[repr(c)][0].astype(float)) for c in candidates
             ]
-            used = select(known, problem, np.ones(len(known), bool), log_loss=False).weights.any(0)
+            used = select(known, problem.held_out, problem.folds).weights.any(0)
             teachers = [each for each, is_used in zip(candidates, used, strict=True) if is_used]
-            search = make_search(problem, Plan(teachers, [], 0, [], missing[1]))
             # Every student has to finish, however far behind it is.
-            search._bar = lambda candidate: None
-            for trial in search.run().finished[len(teachers) :]:
+            outcome = run_plan(problem, Plan(teachers, students=missing[1]), races=False)
+            for trial in outcome.finished[len(teachers) :]:
                 keep(trial)
     pd.to_pickle(found, path)
     return path

@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 from coensemble._engines import learners
 from coensemble._engines.learners._trees import _read_boosted_trees
 from coensemble._engines.transforms import Softmax
-from coensemble.auto._space import DISTANCES, LEARNERS
-from coensemble.auto._views import SCALINGS
+from coensemble.auto._candidates import DISTANCES, LEARNERS
+from coensemble.auto._workspace import SCALINGS
 
 
 def labeled(n_classes, n_rows=150, spread=5):

@@ -31,7 +31,7 @@ def test_the_page_has_every_part_and_needs_no_network(fitted):
 def test_the_columns_that_matter():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 30))).add_prefix("c")
     model = quick_auto().fit(X, (X["c27"] > 0).where(X.index % 3 == 0))
-    assert model._landscape.importances(model.predictor_)[0]["name"] == "c27"
+    assert model._overview.importances(model.predictor_)[0]["name"] == "c27"
 
 
 def test_users_text_is_escaped(hostile):

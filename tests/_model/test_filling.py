@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import coensemble as ce
 from coensemble._model.filling import Filling, _sample, read_sample
 from coensemble._tables.files import _base, open_table
-from coensemble.auto import _assemble, _distil
+from coensemble.auto._result import _result
+from coensemble.auto._targets._classes import lowest_threshold
 from coensemble.cli._label import Outputs, run
 from coensemble.cli._options import Labeling, Learning, Reading
 
@@ -55,7 +56,7 @@ def test_rows_beyond_the_sample_are_streamed(tmp_path, monkeypatch, name):
         frame.to_parquet(path, partition_cols=["part"] if name == "folder" else None)
     learning = Learning(60, 0, 1, [], [], None, None, trials=0)
     outputs = Outputs(out, None, None, tmp_path / "s.json")
-    reading, labeling = Reading(path, None, None, None), Labeling("y", None, [], False, None)
+    reading, labeling = Reading(path, None, None, None, None), Labeling("y", None, [], False, None)
     run(reading, labeling, learning, Filling(), outputs, None)
     filled = pd.read_csv(out) if name == "t.csv" else pd.read_parquet(out)
     assert_array_equal(filled.x0, frame.x0)
@@ -83,15 +84,15 @@ def test_a_folder_is_never_overwritten_or_left_half_written(tmp_path):
 def test_the_students_threshold_by_hand():
     teacher = np.array([[0.9, 0.1]] * 9 + [[0.6, 0.4]])
     student = np.c_[np.linspace(0.99, 0.9, 10), np.linspace(0.01, 0.1, 10)]
-    assert _distil.lowest_threshold(student, teacher) == 0.9
+    assert lowest_threshold(student, teacher) == 0.9
     student[-1] = 0.3, 0.7
-    assert_allclose(_distil.lowest_threshold(student, teacher), 0.91)
-    assert _distil.lowest_threshold(student[:, ::-1], teacher) is None
+    assert_allclose(lowest_threshold(student, teacher), 0.91)
+    assert lowest_threshold(student[:, ::-1], teacher) is None
 
 
 @pytest.mark.parametrize("numbers", [False, True])
 def test_many_rows_go_through_a_shortcut_that_is_saved(tmp_path, monkeypatch, numbers):
-    monkeypatch.setattr(_assemble, "ENOUGH_TO_DISTIL", 10_000)
+    monkeypatch.setattr(_result, "ENOUGH_TO_DISTIL", 10_000)
     X, y, truth = blobs(30_000, keep=0.005, spread=4)
     make = ce.AutoCoEnsembleRegressor(candidates=QUICK_NUMBERS) if numbers else quick_auto()
     model = make.set_params(use_unlabeled=False).fit(X, y)
@@ -99,7 +100,7 @@ def test_many_rows_go_through_a_shortcut_that_is_saved(tmp_path, monkeypatch, nu
     model.save(tmp_path / "m")
     assert_array_equal(ce.load(tmp_path / "m").predict(X[:500]), model.predict(X[:500]))
     with_shortcut = model.score(X, truth)
-    monkeypatch.setattr(_assemble, "ENOUGH_TO_DISTIL", 10**9)
+    monkeypatch.setattr(_result, "ENOUGH_TO_DISTIL", 10**9)
     assert with_shortcut > model.fit(X, y).score(X, truth) - 0.005
 
 

@@ -23,26 +23,28 @@ from coensemble import (
     LabelSpreadingClassifier,
     load,
 )
-from coensemble._engines.executors import InlineExecutor
-from coensemble._tables.columns import Conventions
-from coensemble.auto import _search
-from coensemble.auto._fitting import Fitter, Lesson
-from coensemble.auto._plan import Plan
-from coensemble.auto._portfolio import CLASSES
-from coensemble.auto._prepare import Layout, prepare
-from coensemble.auto._selection import Selection, blend, greedy
-from coensemble.auto._space import DISTANCES, LEARNERS
-from coensemble.auto._trial import evaluate
-from coensemble.auto._views import SCALINGS
+from coensemble.auto._candidates import DISTANCES, LEARNERS, PORTFOLIOS
+from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._search._co_ensembling import pseudo_labels
+from coensemble.auto._search._fitting import Fitter
+from coensemble.auto._search._selection import Selection, blend, greedy
+from coensemble.auto._search._trial import evaluate
+from coensemble.auto._targets import Classes
+from coensemble.auto._workspace import SCALINGS
 from coensemble.model_selection import hide_labels
 
 
 def make_problem(X, y):
     data = quick_auto()._read(X, y, None)[0]
-    layout = Layout({}, Conventions(), None, None, None)
-    return prepare(
-        data, layout, use_unlabeled=True, keep_table=False, balanced=False, seed=0
-    ).problem
+    target = Classes.of(data.y, data.weight(data.labeled), data.classes)
+    return prepare(data, target, TableOptions(), seed=0).problem
+
+
+def with_other_labels_in_fold_0(problem):
+    """The same problem, on the same workspace, but for the labels that fold 0 holds out."""
+    y = problem.target.y.copy()
+    y[problem.folds.splits[0][1]] += 1
+    return replace(problem, target=replace(problem.target, y=y % 3, strata=y % 3))
 
 
 def test_a_default_fit_on_a_mixed_table(fitted):
@@ -66,7 +68,7 @@ def test_a_hopeless_candidate_is_dropped_after_its_first_folds():
     X, truth = make_moons(400, noise=0.05, random_state=0)
     problem = make_problem(X, truth)
     best = evaluate(problem, Candidate("kernel_ridge", width=0.3), None, None)
-    bar = problem.losses(best.outputs)
+    bar = problem.held_out.losses(best.outputs)
     assert evaluate(problem, Candidate("logistic"), bar, None).status == "dropped"
     assert evaluate(problem, Candidate("neighbors"), bar, None).status == "finished"
 
@@ -129,42 +131,32 @@ SPACE = [
 def test_every_part_of_the_space_works_and_ignores_held_out_labels(candidate):
     problem = make_problem(*blobs(120, keep=0.4, spread=1)[:2])
     assert evaluate(problem, candidate, None, None).loss < 0.3
-    test = problem.folds[0][1]
-    y = problem.y.copy()
-    y[test] = (y[test] + 1) % 3
-    fitters = [
-        Fitter(p, candidate) for p in (problem, replace(problem, y=y, _memo=type(problem._memo)()))
-    ]
+    test = problem.folds.splits[0][1]
+    fitters = [Fitter(each, candidate) for each in (problem, with_other_labels_in_fold_0(problem))]
     assert_array_equal(*(fitter.score(fitter.fit_fold(0, None), test) for fitter in fitters))
+    assert (
+        fitters[0].score(fitters[0].fit_fold(1, None), test)
+        != fitters[1].score(fitters[1].fit_fold(1, None), test)
+    ).any()
 
 
-def test_held_out_labels_do_not_reach_their_folds_lesson(monkeypatch):
+def test_held_out_labels_do_not_reach_their_folds_pseudo_labels():
     problem = make_problem(*blobs(200, keep=0.3, spread=6)[:2])
-    y = problem.y.copy()
-    y[problem.folds[0][1]] += 1
-    seen = []
-
-    def spy(problem, candidate, bar, lessons):
-        seen.extend([lessons] if lessons else [])
-        return evaluate(problem, candidate, bar, lessons)
-
-    monkeypatch.setattr(_search, "evaluate", spy)
-    for each in (problem, replace(problem, y=y % 3, _memo=type(problem._memo)())):
-        plan, clock = Plan([Candidate("harmonic")], [], 0, [], QUICK[-1:]), _search.Clock(0, np.inf)
-        options = {"n_threads": 1, "log_loss": False, "progress": lambda *_: None}
-        _search.Search(each, plan, InlineExecutor(each), clock, **options).run()
-    assert_array_equal(seen[0][0].labels, seen[1][0].labels)
-    assert (seen[0][1].labels != seen[1][1].labels).any()
+    first, second = (
+        pseudo_labels(each, [evaluate(each, Candidate("harmonic"), None, None)], np.inf, 1)
+        for each in (problem, with_other_labels_in_fold_0(problem))
+    )
+    assert_array_equal(first[0].y, second[0].y)
+    assert (first[1].y != second[1].y).any()
 
 
 def test_a_student_does_not_echo_a_rows_own_pseudo_label():
     problem = make_problem(*blobs(200, spread=6)[:2])
-    n_labeled, n = len(problem.y), problem.n_rows - len(problem.y)
-    fitter = Fitter(problem, Candidate("neighbors", k=1, taught="model"))
-    labels = np.zeros(n, dtype=int)
-    before = fitter.fit_final(Lesson(labels, np.ones(n))).scores[n_labeled:]
-    own = problem.parts == 1
-    after = fitter.fit_final(Lesson(labels + own, np.ones(n))).scores[n_labeled:]
+    fitter, own = Fitter(problem, Candidate("neighbors", k=1, taught="model")), problem.parts == 1
+    before, after = (
+        fitter.fit_final(problem.target.pseudo_labels(np.eye(3)[y])).scores[problem.unlabeled]
+        for y in (0 * own, 1 * own)
+    )
     assert_array_equal(after[own], before[own])
     assert (after[~own] != before[~own]).any()
 
@@ -188,12 +180,12 @@ def test_a_tuned_trial_needs_a_lead_that_shrinks_as_labels_grow():
 
 def test_the_blend_follows_the_held_out_rows():
     problem = make_problem(*blobs()[:2])
-    truth = np.eye(3)[problem.y[problem.scored]]
+    truth = problem.held_out.truth
     noise = np.random.default_rng(0).dirichlet(np.ones(3), len(truth))
     good, bad = Selection(np.array([[1, 0]]), truth), Selection(np.array([[0, 1]]), noise)
     assert (
-        blend(good, bad, problem).weights.tolist()
-        == blend(bad, good, problem).weights.tolist()
+        blend(good, bad, problem.held_out).weights.tolist()
+        == blend(bad, good, problem.held_out).weights.tolist()
         == [[1, 0]]
     )
 
@@ -233,10 +225,9 @@ def test_own_candidates_and_a_longer_search():
         "'logistic', 'ranks', cost=7",
     ):
         assert status[f"Candidate({name})"] == "finished"
-    assert (
-        len(model.summary_["trials"])
-        == len([*CLASSES.first, *CLASSES.second, *CLASSES.students]) + 3 + 21
-    )
+    portfolio = PORTFOLIOS["classes"]
+    n_built_in = len([*portfolio.first, *portfolio.second, *portfolio.students])
+    assert len(model.summary_["trials"]) == n_built_in + 3 + 21
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
 

@@ -13,7 +13,7 @@ from torch import nn
 
 import coensemble as ce
 from coensemble import graph
-from coensemble.auto._portfolio import NETWORKS
+from coensemble.auto._candidates import NETWORKS
 from coensemble.model_selection import hide_labels
 from coensemble.neural import TableNoise, _embedding, _gan, _ladder, _loop, _vae
 from coensemble.neural._autoencoder import Reconstruction

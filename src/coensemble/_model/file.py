@@ -141,7 +141,7 @@ def _read_archive(archive: zipfile.ZipFile, path: Path) -> SavedModel:
     # One empty row through the whole model shows that its parts fit each other.
     predictor = model.predictor
     blank = sparse.csr_array((1, model.n_features))
-    if isinstance(predictor.encoder, features.Encoder):
+    if isinstance(predictor.encoder, features.TableEncoder):
         blank = pd.DataFrame({column.name: [np.nan] for column in predictor.encoder.columns})
     outputs = predictor.outputs(blank)
     if isinstance(predictor, Predictor):

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from coensemble._engines.transforms import Record, Scale, Transform, hedge
-from coensemble._tables.features import Encoder, as_frame
+from coensemble._tables.features import Features, TableEncoder, as_frame
 from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import softmax, total
 from coensemble._utils.threads import one_thread
-from coensemble._utils.typing import Array, Matrix, Table
+from coensemble._utils.typing import Array, Table
 
 _CHUNK_ROWS = 5_000
 _FEW_ROWS = 500
@@ -81,17 +81,22 @@ class Ensemble(Record):
     is below 1 for rows that are unlike the labeled ones.
     """
 
-    encoder: Encoder | Scale
+    encoder: TableEncoder | Scale
     members: list[Member]
     trust: list[Transform]
     distilled: Distilled | None = field(default=None, kw_only=True)
 
-    def encode(self, X: Table) -> Matrix:
-        if isinstance(self.encoder, Encoder):
-            return self.encoder(as_frame(X))
-        return self.encoder(sparse.csr_array(X))
+    @property
+    def parts(self) -> tuple[TableEncoder | Scale, list[Member], list[Transform]]:
+        """The fields that every kind of predictor starts with."""
+        return self.encoder, self.members, self.trust
 
-    def finish(self, mean: Array, encoded: Matrix) -> Array:
+    def encode(self, X: Table) -> Features:
+        if isinstance(self.encoder, TableEncoder):
+            return self.encoder(as_frame(X))
+        return Features({"sparse": self.encoder(sparse.csr_array(X))})
+
+    def finish(self, mean: Array, encoded: Features) -> Array:
         """From the members' weighted mean to the outputs."""
         return self._finish(
             mean, np.prod([transform(encoded).ravel() for transform in self.trust], axis=0)
@@ -100,7 +105,7 @@ class Ensemble(Record):
     def _finish(self, mean: Array, trust: Array) -> Array:
         raise NotImplementedError
 
-    def mean(self, X: Table, encoded: Matrix) -> Array:
+    def mean(self, X: Table, encoded: Features) -> Array:
         """The members' weighted mean."""
         return total(
             each.weight * each.transform(X if each.raw else encoded) for each in self.members

@@ -1,6 +1,6 @@
 """The automatic learner: search, ensemble selection and co-ensembling."""
 
-from coensemble.auto._candidate import Candidate
+from coensemble.auto._candidates import Candidate
 from coensemble.auto._classifier import AutoCoEnsembleClassifier
 from coensemble.auto._load import load
 from coensemble.auto._regressor import AutoCoEnsembleRegressor

@@ -11,12 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from coensemble._model.predictor import Predictor
 from coensemble._utils.checks import check_option
 from coensemble._utils.typing import Array, Seed, Table
-from coensemble.auto._assemble import Assembly
-from coensemble.auto._candidate import Candidate
-from coensemble.auto._conclude_classes import conclude
+from coensemble.auto._candidates import NETWORKS, Candidate
 from coensemble.auto._estimator import AutoEstimator
-from coensemble.auto._metrics import METRICS
-from coensemble.auto._portfolio import NETWORKS
+from coensemble.auto._targets import METRICS, Classes
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 
 
@@ -147,24 +144,11 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         return [*super()._own_candidates(), *NETWORKS * bool(self.networks)]
 
     @property
-    def _follows_thesis(self) -> bool:
+    def _is_thesis(self) -> bool:
         return self.recipe == "thesis"
 
-    @property
-    def _is_balanced(self) -> bool:
-        return METRICS[self.metric].balanced
-
-    @property
-    def _selects_by_log_loss(self) -> bool:
-        return self.metric == "log_loss"
-
-    def _conclude(
-        self, data: TrainingSet, assembly: Assembly, n_unlabeled: int
-    ) -> tuple[Predictor, Array, dict[str, Any]]:
-        return conclude(data, assembly, self.metric, n_unlabeled, self._n_threads)
-
-    def _transduce(self, data: TrainingSet) -> Array:
-        return self._filled
+    def _make_target(self, data: TrainingSet) -> Classes:
+        return Classes.of(data.y, data.weight(data.labeled), data.classes, self.metric)
 
     def _predict_proba(self, X: Table) -> Array:
         return self.predictor_.outputs(X, self._n_threads)
@@ -177,12 +161,12 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         return self.label_distributions_
 
     def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
-        """One less the lead of the likeliest class over the next."""
+        """Return one less the lead of the likeliest class over the next."""
         top = np.sort(self.label_distributions_[rows], axis=1)
         return 1 - (top[:, -1] - top[:, -2])
 
     def predict_sets(self, X: Table, coverage: float = 0.9) -> Array:
-        """Conformal prediction sets: a boolean array with a column per class in `classes_`.
+        """Return conformal prediction sets, as booleans with a column per class in `classes_`.
 
         A row's set holds its true class in about `coverage` of the rows, or more.
         """
@@ -190,7 +174,7 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         return self.predictor_.error_rates.sets(proba, coverage)
 
     def confidence_threshold(self, max_error: float) -> float:
-        """The confidence from which about `1 - max_error` of the filled rows are right.
+        """Return the confidence from which about `1 - max_error` of the filled rows are right.
 
         It is infinite if no rows are sure enough.
         """

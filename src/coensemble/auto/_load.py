@@ -18,8 +18,12 @@ def load(path: str | PathLike[str]) -> AutoCoEnsembleClassifier | AutoCoEnsemble
         model = AutoCoEnsembleClassifier()
         model.classes_ = saved.predictor.classes
     model.set_params(**{k: v for k, v in saved.settings.items() if k in model.get_params()})
-    model.predictor_, model._target, model.summary_ = saved.predictor, saved.target, saved.summary
-    model._landscape = model._known_region = None
+    model.predictor_, model._target_name, model.summary_ = (
+        saved.predictor,
+        saved.target,
+        saved.summary,
+    )
+    model._overview = model._known_region = None
     model.n_features_in_ = saved.n_features
     if saved.feature_names is not None:
         model.feature_names_in_ = saved.feature_names

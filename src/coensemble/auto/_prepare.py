@@ -1,142 +1,94 @@
 """From the user's table to the problem that the search solves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from coensemble._engines.transforms import Scale
 from coensemble._tables.columns import Column, Conventions, decide_kinds, read_groups, read_times
-from coensemble._tables.features import Encoder, as_frame, fit_encoder
+from coensemble._tables.features import Features, TableEncoder, as_frame, fit_encoder
 from coensemble._tables.labels import as_column
 from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import dense
 from coensemble._utils.spelling import listing, require_name
-from coensemble._utils.typing import Array, Matrix, Table
-from coensemble.auto._plan import n_folds, pool_size
-from coensemble.auto._problem import N_PARTS, Problem
+from coensemble._utils.typing import Array, Matrix
+from coensemble.auto._search import Problem
+from coensemble.auto._targets import Folds, Target
+from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
-from coensemble.graph import distinct_rows
-from coensemble.model_selection import group_codes, labeled_folds
 
 # A sparse matrix with more columns than this stays sparse.
 _MAX_DENSIFIED = 500
-# A numeric target is cut into this many ranges, for the folds and for distances that need classes.
-_RANGES = 5
 
 
 @dataclass(frozen=True)
-class Layout:
-    """What the user has said about the table."""
+class TableOptions:
+    """What the user has said about the table, and which of it the search is to see."""
 
-    kinds: Mapping[str, str]
-    conventions: Conventions
-    group_column: str | None
-    time_column: str | None
-    groups: Any
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    conventions: Conventions = field(default_factory=Conventions)
+    group_column: str | None = None
+    time_column: str | None = None
+    groups: Any = None
+    use_unlabeled: bool = True
+    #: Whether a candidate needs the rows as the user gave them.
+    keep_table: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A problem, the `rows` of the table that it holds, and the `groups` of its labeled rows.
-
-    `standard` is what was done to a numeric target.
-    """
+    """A problem, the `rows` of the table that it holds, and how they were encoded."""
 
     problem: Problem
     rows: Array
-    groups: Array | None
-    encoder: Encoder | Scale
+    encoder: TableEncoder | Scale
     columns: list[Column]
-    standard: Scale
-
-    @property
-    def scored_groups(self) -> Array:
-        scored = self.problem.scored
-        return group_codes(scored if self.groups is None else self.groups[scored])
 
 
-def check_table(X: Table) -> Table:
-    """`X` as a frame, an array of any type or a CSR array, with at least one row and column."""
-    if hasattr(X, "columns"):
-        if 0 in X.shape:
-            raise InputError(f"X has {X.shape[0]} rows and {X.shape[1]} columns.")
-        return X
-    if isinstance(X, list) and np.asarray(X).dtype.kind in "US":
-        # NumPy would turn the numbers among the text into text too.
-        X = np.array(X, dtype=object)
-    X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-    return sparse.csr_array(X) if sparse.issparse(X) else X
+def _pool_size(n_features: int) -> int:
+    """Return the most unlabeled rows to learn from. The others are predicted like new rows."""
+    return max(3_000, min(12_000, 10_000_000 // n_features))
 
 
-def prepare(
-    data: TrainingSet,
-    layout: Layout,
-    *,
-    use_unlabeled: bool,
-    keep_table: bool,
-    balanced: bool,
-    seed: int,
-) -> Prepared:
+def prepare(data: TrainingSet, target: Target, options: TableOptions, seed: int) -> Prepared:
+    """Encode the labeled rows and a sample of the others, and split the labels into folds."""
     n_labeled, times, columns = len(data.y), None, []
-    pool = np.random.default_rng(seed).permutation(data.unlabeled if use_unlabeled else 0)
-    groups = None if layout.groups is None else as_column(layout.groups)[data.labeled]
-    encoder: Encoder | Scale
+    pool = np.random.default_rng(seed).permutation(data.unlabeled if options.use_unlabeled else 0)
+    groups = None if options.groups is None else as_column(options.groups)[data.labeled]
+    encoder: TableEncoder | Scale
     if sparse.issparse(data.X) and data.X.shape[1] > _MAX_DENSIFIED:
-        rows = np.r_[data.labeled, pool[: pool_size(1)]]
+        rows = np.r_[data.labeled, pool[: _pool_size(1)]]
         encoder = _scale_sparse(data.X[rows])
-        X, sources = encoder(data.X[rows]), np.zeros(0, dtype=int)
+        features, sources = Features({"sparse": encoder(data.X[rows])}), np.zeros(0, dtype=int)
     else:
-        rows = np.r_[data.labeled, pool[: pool_size(data.X.shape[1])]]
+        rows = np.r_[data.labeled, pool[: _pool_size(data.X.shape[1])]]
         # Densifying a sparse matrix is affordable for the rows that are learned from only.
         seen = rows if sparse.issparse(data.X) else None
         table = as_frame(data.X if seen is None else data.X[seen])
         frame = table if seen is not None else table.iloc[rows]
-        kinds = dict(layout.kinds)
-        if layout.group_column is not None:
-            name = require_name(layout.group_column, list(table.columns))
+        kinds = dict(options.kinds)
+        if options.group_column is not None:
+            name = require_name(options.group_column, list(table.columns))
             groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
         labeled = data.labeled if seen is None else np.arange(n_labeled)
-        columns = decide_kinds(table, labeled, kinds, layout.conventions)
-        if layout.time_column is not None:
-            name = require_name(layout.time_column, list(table.columns))
-            times = read_times(table[name], layout.conventions)[labeled]
+        columns = decide_kinds(table, labeled, kinds, options.conventions)
+        if options.time_column is not None:
+            name = require_name(options.time_column, list(table.columns))
+            times = read_times(table[name], options.conventions)[labeled]
         encoder = fit_encoder(frame, columns, n_labeled)
         sources = encoder.sources
         if len(sources) == 0 and not encoder.words:
             described = listing(f"{column.name} ({column.kind})" for column in columns)
             raise InputError(f"No column varies in a way that could be learned from: {described}.")
-        rows = rows[: n_labeled + pool_size(len(sources) + 1)]
-        X = encoder(frame.iloc[: len(rows)])
-
-    y, classes, values, standard = data.y, data.classes, None, Scale(np.zeros(1), np.ones(1))
-    if len(classes) == 0:
-        standard = Scale(np.array([y.mean()]), np.array([1 / (y.std() or 1)]))
-        values, classes = standard(y[:, None]), np.arange(np.clip(n_labeled // 10, 2, _RANGES))
-        y = np.argsort(np.argsort(y, kind="stable")) * len(classes) // n_labeled
-    folds = labeled_folds(y, n_folds(n_labeled), groups=groups, times=times, random_state=seed)
-    weight = data.given_weight(rows)
-    emphasis = data.weight(data.labeled)
-    if balanced:
-        emphasis = emphasis / np.bincount(data.y, emphasis)[data.y]
-    problem = Problem(
-        X=X,
-        table=take(data.X, rows) if keep_table else None,
-        sources=sources,
-        y=y,
-        classes=classes,
-        sample_weight=weight,
-        emphasis=emphasis / emphasis.mean(),
-        folds=[(train, test) for train, test in folds if len(np.unique(y[train])) > 1],
-        parts=distinct_rows(X[n_labeled:])[1] % N_PARTS,
-        seed=seed,
-        # Single precision makes the search the same for any unit of the target.
-        values=None if values is None else values.astype(np.float32).astype(np.float64),
-    )
-    return Prepared(problem, rows, groups, encoder, columns, standard)
+        rows = rows[: n_labeled + _pool_size(len(sources) + 1)]
+        features = encoder(frame.iloc[: len(rows)])
+    workspace = Workspace(features, take(data.X, rows) if options.keep_table else None, sources)
+    folds = Folds.stratified(target.strata, groups, times, seed)
+    problem = Problem(workspace, target, folds, data.given_weight(rows), seed)
+    return Prepared(problem, rows, encoder, columns)
 
 
 def _scale_sparse(X: Matrix) -> Scale:

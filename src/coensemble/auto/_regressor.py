@@ -10,9 +10,8 @@ from coensemble._tables.labels import Labels
 from coensemble._utils.errors import InputError
 from coensemble._utils.neighbors import nearest
 from coensemble._utils.typing import Array, Table
-from coensemble.auto._assemble import Assembly
-from coensemble.auto._conclude_numbers import conclude
 from coensemble.auto._estimator import AutoEstimator
+from coensemble.auto._targets import Numbers
 from coensemble.base import SemiSupervisedRegressor, TrainingSet
 
 
@@ -45,7 +44,7 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
     predictor_: NumberPredictor
 
     def predict_interval(self, X: Table, coverage: float = 0.9) -> Array:
-        """The low and high ends of intervals that hold the truth in about `coverage` of the rows.
+        """Return the ends of intervals that hold the truth in about `coverage` of the rows.
 
         They come from the errors on held-out labels, and are wider where those were larger.
         """
@@ -59,10 +58,8 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
             raise InputError("Only 1 sample has a label. Fill in the numbers of a few more rows.")
         return labels
 
-    def _conclude(
-        self, data: TrainingSet, assembly: Assembly, n_unlabeled: int
-    ) -> tuple[NumberPredictor, Array, dict[str, Any]]:
-        return conclude(data, assembly, n_unlabeled, self._n_threads)
+    def _make_target(self, data: TrainingSet) -> Numbers:
+        return Numbers.of(data.y, data.weight(data.labeled))
 
     def _fill(self, data: TrainingSet, labels: Labels) -> Self:
         outputs = self._outputs_of_rows = np.zeros((labels.n_rows, 2))
@@ -70,9 +67,6 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
         self.transduction_ = outputs[:, 0].copy()
         self.transduction_intervals_ = self.predictor_.intervals(outputs, 0.9)
         return self
-
-    def _transduce(self, data: TrainingSet) -> Array:
-        return self._filled
 
     def _outputs(self, X: Table) -> Array:
         return self.predictor_.outputs(X, self._n_threads)
@@ -85,6 +79,6 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
         return self._outputs_of_rows
 
     def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
-        """The expected error, times the distance to the nearest label."""
+        """Return the expected error, times the distance to the nearest label."""
         doubt = self.row_outputs_[rows, 1] * np.sqrt(nearest(places, labeled_places, 1)[1][:, 0])
         return doubt / (doubt.max() + 1e-300)

@@ -56,15 +56,13 @@ def run(
         conventions = Conventions(reading.decimal, reading.day_first)
         job = Job(model.predictor_, data.target, filling, labeling.no_label, conventions, known)
         counts = write(job, data.file, output, learning.jobs, client)
-    summary, row_numbers = model.summary_, data.X.index
-    for position, each in enumerate(summary.get("classes", [])):
-        each["filled"] = counts[position]
+    summary, row_numbers = _as_written(model.summary_, data, counts), data.X.index
     if outputs.model is not None:
         model.save(outputs.model)
     if outputs.report is not None:
-        _write_text(outputs.report, model.to_html(row_numbers))
+        _write_text(outputs.report, model.to_html(row_numbers, summary=summary))
     if outputs.json is not None:
-        _write_text(outputs.json, json.dumps(_for_file(summary, data, counts), indent=2) + "\n")
+        _write_text(outputs.json, json.dumps(_with_row_numbers(summary, data), indent=2) + "\n")
     remarks = [*warning_sentences(summary, row_numbers), *summary["fallbacks"]]
     if summary["rows"]["unlabeled"] == 0:
         remarks.append(
@@ -91,13 +89,24 @@ def _write_text(path: Path, text: str) -> None:
         out.write(text.encode())
 
 
-def _for_file(summary: dict[str, Any], data: Input, counts: Counter[Any]) -> dict[str, Any]:
-    """The summary with the file's row numbers in place of positions."""
+def _as_written(summary: dict[str, Any], data: Input, counts: Counter[Any]) -> dict[str, Any]:
+    """Return a copy of the model's summary that counts the rows as they were written."""
+    summary = summary | {
+        "target": data.target,
+        "notes": [*summary["notes"], *data.notes],
+        "rows": summary["rows"] | {name: counts[name] for name in ("filled", "abstained")},
+    }
+    if "classes" in summary:
+        classes = enumerate(summary["classes"])
+        summary["classes"] = [each | {"filled": counts[position]} for position, each in classes]
+    return summary
+
+
+def _with_row_numbers(summary: dict[str, Any], data: Input) -> dict[str, Any]:
+    """Return the summary with the file's row numbers in place of positions."""
     numbers, warnings = data.X.index, summary["warnings"]
     suspects = [each | {"row": int(numbers[each["row"]])} for each in warnings["suspect_labels"]]
     unfamiliar = numbers[warnings["unfamiliar_rows"]].tolist()
     return summary | {
-        "target": data.target,
-        "rows": summary["rows"] | {name: counts[name] for name in ("filled", "abstained")},
         "warnings": warnings | {"suspect_labels": suspects, "unfamiliar_rows": unfamiliar},
     }

@@ -78,7 +78,7 @@ def _check_target(data: Input, *, needs_gaps: bool) -> None:
 def fit(
     model: Any, data: Input, labeling: Labeling, *, needs_gaps: bool, client: Any = None
 ) -> None:
-    """Fit `model`; its summary then tells of whatever was decided about the input."""
+    """Fit `model` to the rows that were read."""
     _check_target(data, needs_gaps=needs_gaps)
     X, y = data.X, data.y
     if X.shape[1] == 0:
@@ -92,4 +92,3 @@ def fit(
     with progress_bar() as progress:
         n_unlabeled = int(pd.isna(y).sum()) + data.n_skipped if data.n_skipped else None
         model.fit(X, labels, progress=progress, client=client, n_unlabeled=n_unlabeled)
-    model.summary_["notes"] += data.notes

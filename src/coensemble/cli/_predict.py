@@ -6,7 +6,7 @@ from coensemble._engines.executors import connect
 from coensemble._model import file as modelfile
 from coensemble._model.filling import Filling, Job
 from coensemble._tables.columns import Conventions
-from coensemble._tables.features import Encoder
+from coensemble._tables.features import TableEncoder
 from coensemble._tables.files import open_table
 from coensemble._utils.errors import InputError
 from coensemble.cli._options import Reading
@@ -30,7 +30,7 @@ def run(
         raise InputError("A cluster predicts a folder of Parquet files, into another folder.")
     saved = modelfile.read(model)
     encoder = saved.predictor.encoder
-    if not isinstance(encoder, Encoder):
+    if not isinstance(encoder, TableEncoder):
         raise InputError(f"{model} was fitted to a sparse matrix; use it from Python.")
     conventions = Conventions(reading.decimal, reading.day_first)
     job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)

@@ -15,7 +15,7 @@ from coensemble._engines.executors import DaskExecutor, Failure
 from coensemble._model.filling._cells import ClassFiller, Filler, Filling, NumberFiller
 from coensemble._model.predictor import NumberPredictor, Predictor
 from coensemble._tables.columns import Conventions
-from coensemble._tables.features import Encoder
+from coensemble._tables.features import TableEncoder
 from coensemble._tables.files import Edits, ParquetFolder, TableFile, open_part, write_edited
 from coensemble._utils.atomic import new_folder_atomically
 from coensemble._utils.errors import InputError, RunError
@@ -95,7 +95,7 @@ def _blocks(
         return
     for number, chunk in enumerate(file.filled_chunks()):
         if number == 0 and known is None:
-            if not isinstance(predictor.encoder, Encoder):
+            if not isinstance(predictor.encoder, TableEncoder):
                 raise InputError("This model was fitted to a sparse matrix, not to a table.")
             encoder = predictor.encoder.for_file(chunk, job.conventions)
             predictor = replace(predictor, encoder=encoder)

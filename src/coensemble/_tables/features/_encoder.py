@@ -12,12 +12,13 @@ from scipy import sparse
 from coensemble._engines.transforms import Record, Scale, Transform
 from coensemble._tables.columns import USED_KINDS, Column, Conventions, settle_spelling
 from coensemble._tables.columns import cells as _cells
+from coensemble._tables.features._blocks import Features
 from coensemble._tables.features._words import Words, fit_words
 from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_COLUMNS, check_limit
 from coensemble._utils.linalg import dense
 from coensemble._utils.spelling import case_matters, find_name, fold, listing
-from coensemble._utils.typing import Array, Matrix, Table
+from coensemble._utils.typing import Array, Table
 
 MAX_LEVELS = 200
 
@@ -119,11 +120,8 @@ def _fit_categories(cells: pd.Series, n_labeled: int) -> Categories:
     return Categories([levels[i] for i in kept], keep_case)
 
 
-class Encoder(Transform):
-    """The features of a table's used `columns`: dense ones first, then those of `words`.
-
-    The result is dense unless a column is free text.
-    """
+class TableEncoder(Transform):
+    """The features of a table's used `columns`: a dense block, and a sparse one of `words`."""
 
     columns: list[Column]
     codes: list[Quantities | Categories]
@@ -144,27 +142,27 @@ class Encoder(Transform):
             raise InputError(f"The model needs columns that the table lacks: {listing(missing)}.")
         return {name: frame[match] for name, match in zip(wanted, found, strict=True)}
 
-    def for_file(self, frame: pd.DataFrame, conventions: Conventions) -> "Encoder":
+    def for_file(self, frame: pd.DataFrame, conventions: Conventions) -> "TableEncoder":
         """This encoder for a file that may write numbers and dates in another way."""
         frame = pd.DataFrame(self.match(frame))
         columns = settle_spelling(frame, self.columns, conventions, must_know=False)
         return replace(self, columns=columns)
 
-    def __call__(self, X: Any) -> Matrix:
+    def __call__(self, X: Any) -> Features:
         frame = self.match(X)
         features = np.empty((len(X), sum(c.width for c in self.codes)), np.float32, order="F")
         start = 0
         for column, code in zip(self.columns, self.codes, strict=True):
             features[:, start : start + code.width] = code.encode(frame[column.name], column)
             start += code.width
-        features = np.ascontiguousarray(features, dtype=np.float64)
-        if not self.words:
-            return features
-        texts = [words(frame[name]) for name, words in self.words.items()]
-        return sparse.hstack([sparse.csr_array(features), *texts], format="csr")
+        blocks = {"dense": np.ascontiguousarray(features, dtype=np.float64)}
+        if self.words:
+            texts = [words(frame[name]) for name, words in self.words.items()]
+            blocks["sparse"] = sparse.hstack(texts, format="csr")
+        return Features(blocks)
 
 
-def fit_encoder(frame: pd.DataFrame, columns: list[Column], n_labeled: int) -> Encoder:
+def fit_encoder(frame: pd.DataFrame, columns: list[Column], n_labeled: int) -> TableEncoder:
     """Learn scales, levels and vocabularies from `frame`, whose labeled rows come first."""
     used = [column for column in columns if column.kind in USED_KINDS]
     codes: list[Quantities | Categories] = [
@@ -174,4 +172,4 @@ def fit_encoder(frame: pd.DataFrame, columns: list[Column], n_labeled: int) -> E
         for column in used
     ]
     words = {column.name: fit_words(frame[column.name]) for column in used if column.kind == "text"}
-    return Encoder(used, codes, words)
+    return TableEncoder(used, codes, words)

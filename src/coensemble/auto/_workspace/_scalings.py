@@ -26,7 +26,7 @@ from coensemble._utils.linalg import at_most, blocks, dense, flag_columns, inver
 from coensemble._utils.neighbors import nearest
 from coensemble._utils.typing import Array, Matrix
 
-_TEXT_COMPONENTS = 60
+N_TOPICS = 60
 _MAX_FEATURES = 500
 
 
@@ -179,7 +179,7 @@ def condense(X: Matrix, n_dense: int) -> Transform:
     """For learners that need dense features: the sparse ones reduced to their main topics."""
     wide = X[at_most(X.shape[0], 10_000, 0)][:, n_dense:]
     used = np.unique(wide.indices)
-    axes = _main_axes(wide[:, used], _TEXT_COMPONENTS)[1] if len(used) else np.zeros((0, 1))
+    axes = _main_axes(wide[:, used], N_TOPICS)[1] if len(used) else np.zeros((0, 1))
     return Condense(n_dense, n_dense + used, axes.astype(np.float32))
 
 

@@ -7,13 +7,15 @@ import numpy as np
 
 from coensemble._engines.transforms import Chain, Transform
 from coensemble._utils.typing import Array
-from coensemble.auto._candidate import Candidate
-from coensemble.auto._fitting import MAX_PSEUDO_ROWS, Fit, Fitter, Lesson
-from coensemble.auto._problem import N_PARTS, Problem
+from coensemble.auto._candidates import Candidate
+from coensemble.auto._search._fitting import MAX_PSEUDO_ROWS, Fit, Fitter
+from coensemble.auto._search._problem import N_PARTS, Problem
+from coensemble.auto._targets import Target
+from coensemble.auto._workspace import Workspace
 from coensemble.base import take
 
-#: The unlabeled rows that teachers label: enough to fill a lesson that leaves one part out.
-LESSON_ROWS = MAX_PSEUDO_ROWS * N_PARTS // (N_PARTS - 1)
+#: The unlabeled rows that teachers label: enough for a student that leaves one part out.
+TAUGHT_ROWS = MAX_PSEUDO_ROWS * N_PARTS // (N_PARTS - 1)
 _RACED_FOLDS = 2
 
 
@@ -38,50 +40,56 @@ class Trial:
     outputs: Array = field(default_factory=lambda: np.zeros((0, 0)))
     fits: list[Fit] = field(default_factory=list)
 
-    def predict(self, problem: Problem, fit: int, rows: Array) -> Array:
-        """The outputs that one of the fits gives some unlabeled rows of the problem."""
+    def predict(self, workspace: Workspace, fit: int, rows: Array) -> Array:
+        """Return the outputs that one of the fits gives some rows that it has no labels of."""
         transform, scores = self.fits[fit].transform, self.fits[fit].scores
-        X = problem.table if self.candidate.scaling == "raw" else problem.X
-        return self.link(transform(take(X, rows)) if scores is None else scores[rows])
+        if scores is not None:
+            return self.link(scores[rows])
+        is_raw = self.candidate.scaling == "raw"
+        return self.link(
+            transform(take(workspace.table, rows) if is_raw else workspace.features[rows])
+        )
 
 
 def evaluate(
-    problem: Problem, candidate: Candidate, bar: Array | None, lessons: list[Lesson] | None
+    problem: Problem, candidate: Candidate, bar: Array | None, pseudo: list[Target] | None
 ) -> Trial:
     """Cross-validate a candidate, unless its first folds are far worse than the losses `bar`.
 
-    The final fit is made right away, so that the best model so far is always ready.
+    The final fit is made right away, so that the best model so far is always ready. A student
+    gets `pseudo`-labels for each fold, and for the final fit last.
     """
-    start, fitter = time.perf_counter(), Fitter(problem, candidate)
-    weight = problem.emphasis[problem.scored]
-    fits, scores = [], np.zeros((0, problem.n_outputs))
-    for fold, (_, test) in enumerate(problem.folds):
-        fit = fitter.fit_fold(fold, lessons[fold] if lessons else None)
-        scores = np.vstack([scores, _checked(fitter.score(fit, test), problem)])
-        # A fold's fit only ever teaches, and for that its scores will do if it has them.
-        taught = None if fit.scores is None else fit.scores[: len(problem.y) + LESSON_ROWS].copy()
-        fits.append(fitter.finish(fit) if taught is None else Fit(Chain([]), taught))
+    start, fitter, held_out = time.perf_counter(), Fitter(problem, candidate), problem.held_out
+    fits, scores, weight = [], np.zeros((0, held_out.n_outputs)), held_out.emphasis
+    for fold, (_, test) in enumerate(problem.folds.splits):
+        fit = fitter.fit_fold(fold, pseudo[fold] if pseudo else None)
+        scores = np.vstack([scores, _checked(fitter.score(fit, test), held_out)])
+        if fit.scores is None:
+            fits.append(fitter.finish(fit))
+        else:
+            # A fold's fit only ever teaches, and for that its scores will do.
+            fits.append(Fit(Chain([]), fit.scores[: len(problem.target) + TAUGHT_ROWS].copy()))
         if bar is not None and fold + 1 == _RACED_FOLDS < len(problem.folds):
-            n = len(scores)
-            losses = problem.losses(problem.calibrate(scores)(scores))
+            n, so_far = len(scores), held_out.take(slice(len(scores)))
+            losses = so_far.losses(so_far.calibrate(scores)(scores))
             if _is_hopeless(losses * weight[:n], bar[:n] * weight[:n]):
                 # The bar's loss on all rows, times how far behind the candidate was on these.
                 behind = (weight[:n] @ losses + 1) / (weight[:n] @ bar[:n] + 1)
                 loss = float(behind * np.average(bar, weights=weight))
                 return Trial(candidate, "dropped", time.perf_counter() - start, loss)
-    final = fitter.fit_final(lessons[-1] if lessons else None)
+    final = fitter.fit_final(pseudo[-1] if pseudo else None)
     trial = Trial(candidate, "finished", fits=[*fits, fitter.finish(final)])
-    check = _checked(fitter.score(final, np.arange(fitter.view.X.shape[0])[-200:]), problem)
-    trial.link = problem.calibrate(scores if len(scores) else check)
+    check = _checked(fitter.score(final, np.arange(fitter.view.X.shape[0])[-200:]), held_out)
+    trial.link = held_out.calibrate(scores if len(scores) else check)
     if len(scores):
         trial.outputs = trial.link(scores).astype(np.float32)
-        trial.loss = float(np.average(problem.losses(trial.outputs), weights=weight))
+        trial.loss = float(np.average(held_out.losses(trial.outputs), weights=weight))
     trial.seconds = time.perf_counter() - start
     return trial
 
 
-def _checked(scores: Array, problem: Problem) -> Array:
-    if scores.shape[1:] != (problem.n_outputs,) or not np.isfinite(scores).all():
+def _checked(scores: Array, target: Target) -> Array:
+    if scores.shape[1:] != (target.n_outputs,) or not np.isfinite(scores).all():
         raise ValueError("It did not give a finite score for every row and class.")
     return scores
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from coensemble._utils.linalg import total
 from coensemble._utils.typing import Array
-from coensemble.auto._problem import Problem
-from coensemble.auto._trial import Trial
+from coensemble.auto._search._trial import Trial
+from coensemble.auto._targets import Folds, Target
 
 MIN_MEMBERS = 3
 MAX_MEMBERS = 16
@@ -61,38 +61,40 @@ def greedy(
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
-def select(trials: list[Trial], problem: Problem, allowed: Array, *, log_loss: bool) -> Selection:
-    """The best ensemble of the `allowed` trials."""
-    if not problem.folds:
-        return Selection(allowed[None] / allowed.sum(), np.zeros((0, problem.n_outputs)))
-    y, weight = problem.y[problem.scored], problem.emphasis[problem.scored]
-    masks = [problem.fold_of_scored == fold for fold in range(len(problem.folds))]
+def select(
+    trials: list[Trial], held_out: Target, folds: Folds, allowed: Array | None = None
+) -> Selection:
+    """Return the best ensemble of the `allowed` trials, which by default are all."""
+    allowed = np.ones(len(trials), dtype=bool) if allowed is None else allowed
+    if not folds:
+        return Selection(allowed[None] / allowed.sum(), np.zeros((0, held_out.n_outputs)))
+    weight, n_rows = held_out.emphasis, len(held_out)
+    masks = [folds.fold_of_scored == fold for fold in range(len(folds))]
     products = []
     for rows in masks:
-        errors = problem.errors(np.array([trial.outputs[rows] for trial in trials]), rows)
+        errors = np.array([trial.outputs[rows] for trial in trials]) - held_out.take(rows).truth
         errors = (errors * np.sqrt(weight[rows])[:, None]).reshape(len(trials), -1)
         products.append(errors @ errors.T)
-    truth = np.array([trial.outputs[np.arange(len(y)), y] for trial in trials if log_loss])
+    truth = None
+    if (columns := held_out.true_columns) is not None:
+        truth = np.array([trial.outputs[np.arange(n_rows), columns] for trial in trials])
     tuned, weights = np.array([trial.is_tuned for trial in trials]), []
-    for left_out, held in zip([*products, 0], [*masks, np.zeros(len(y), bool)], strict=True):
+    for left_out, held in zip([*products, 0], [*masks, np.zeros(n_rows, bool)], strict=True):
         mean = (total(products) - left_out) / max(weight[~held].sum(), 1e-12)
-        by_log_loss = log_loss and not held.all()
-        seen = truth[:, ~held] if by_log_loss else None
+        seen = None if truth is None or held.all() else truth[:, ~held]
         weights.append(greedy(mean, (~held).sum(), allowed, seen, tuned))
-    by_row = np.array(weights)[problem.fold_of_scored]
+    by_row = np.array(weights)[folds.fold_of_scored]
     outputs = total(by_row[:, [j]] * trials[j].outputs for j in np.flatnonzero(by_row.any(axis=0)))
     return Selection(np.array(weights), outputs)
 
 
-def blend(supervised: Selection, everything: Selection, problem: Problem) -> Selection:
+def blend(supervised: Selection, everything: Selection, held_out: Target) -> Selection:
     """Lean towards the supervised ensemble as far as the held-out rows favour it."""
     share = 1.0
-    if len(problem.scored) > 1:
-        gains = problem.losses(supervised.outputs) - problem.losses(everything.outputs)
-        gains *= problem.emphasis[problem.scored]
+    if len(held_out) > 1:
+        gains = held_out.losses(supervised.outputs) - held_out.losses(everything.outputs)
+        gains *= held_out.emphasis
         evidence = gains.mean() * np.sqrt(len(gains)) / (gains.std() + 1e-12)
-        # Unlabeled rows mostly help with several classes and seldom with two or with numbers.
-        expected = {1: 0.2, 2: 0.5}.get(problem.n_outputs, 0.85)
-        share = float(np.clip(np.round(4 * (expected + 0.35 * evidence)) / 4, 0, 1))
+        share = np.clip(np.round(4 * (held_out.unlabeled_share + 0.35 * evidence)) / 4, 0, 1)
     weights = share * everything.weights + (1 - share) * supervised.weights
     return Selection(weights, share * everything.outputs + (1 - share) * supervised.outputs)

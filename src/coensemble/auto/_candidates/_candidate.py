@@ -7,8 +7,9 @@ from sklearn.pipeline import Pipeline
 
 from coensemble._utils.checks import check_option
 from coensemble._utils.errors import InputError
-from coensemble.auto._space import DISTANCES, LEARNERS
-from coensemble.auto._views import SCALINGS
+from coensemble.auto._candidates._distances import DISTANCES
+from coensemble.auto._candidates._learners import LEARNERS
+from coensemble.auto._workspace import SCALINGS
 from coensemble.base import SemiSupervisedEstimator
 
 
@@ -88,6 +89,18 @@ class Candidate:
             return LEARNERS[self.learner].needs
         last = self.learner[-1] if isinstance(self.learner, Pipeline) else self.learner
         return "unlabeled" if isinstance(last, SemiSupervisedEstimator) else "labels"
+
+    @property
+    def max_features(self) -> int:
+        """The widest dense view that both its distance and its learner take."""
+        limits = [DISTANCES[self.distance].max_features] if self.distance else []
+        limits += [LEARNERS[self.learner].max_features] if self.is_built_in else []
+        return min(limits, default=10**9)
+
+    @property
+    def learns_pseudo_labels(self) -> bool:
+        """Whether it is trained on labels that it, or the ensemble, gave to unlabeled rows."""
+        return self.needs == "unlabeled" or self.taught is not None
 
     @property
     def uses_unlabeled(self) -> bool:

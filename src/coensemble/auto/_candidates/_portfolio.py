@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 
-from coensemble.auto._candidate import Candidate
-from coensemble.auto._problem import Problem
+from coensemble.auto._candidates._candidate import Candidate
 
 _N_FIRST = 16
 
@@ -59,7 +58,7 @@ def _learned(lines: list[str]) -> Portfolio:
     )
 
 
-CLASSES = _learned(files(__package__).joinpath("portfolio.jsonl").read_text().splitlines())
+CLASSES = _learned(files(__package__).joinpath("classes.jsonl").read_text().splitlines())
 #: Tried on request, since they need torch.
 NETWORKS = [Candidate("neural", method=name) for name in ("VAEClassifier", "PseudoLabelClassifier")]
 NUMBERS = Portfolio(
@@ -102,7 +101,4 @@ NUMBERS = Portfolio(
         Candidate("boosting", leaves=8, features=0.7, taught="model"),
     ],
 )
-
-
-def portfolio_for(problem: Problem) -> Portfolio:
-    return CLASSES if problem.values is None else NUMBERS
+PORTFOLIOS = {"classes": CLASSES, "numbers": NUMBERS}

@@ -9,10 +9,9 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
-from coensemble.auto._candidate import Candidate
-from coensemble.auto._space import DISTANCES, LEARNERS, Choices
-from coensemble.auto._trial import Trial
-from coensemble.auto._views import SCALINGS
+from coensemble.auto._candidates import DISTANCES, LEARNERS, Candidate, Choices
+from coensemble.auto._search._trial import Trial
+from coensemble.auto._workspace import SCALINGS
 
 _PREPARATION: dict[str, Choices] = {
     "scaling": list(SCALINGS),
@@ -39,11 +38,9 @@ def _contains(choices: Choices, value: Any) -> bool:
 
 
 def _space_of(learner: str) -> dict[str, Choices]:
-    """Each learner has preprocessing choices of its own, since what suits one may harm another."""
-    preparation = _PREPARATION
-    if learner in ("forest", "boosting"):
-        preparation = {"scaling": ["standard", "levels", "rows"]}
-    return preparation | LEARNERS[learner].settings
+    """Return a learner's choices. Its preparation is tuned apart: what suits one harms another."""
+    entry = LEARNERS[learner]
+    return ({"scaling": entry.scalings} if entry.scalings else _PREPARATION) | entry.settings
 
 
 @contextmanager
@@ -94,7 +91,7 @@ class Proposer:
             )
 
     def propose(self, n: int, is_affordable: Callable[[Candidate], bool]) -> list[Candidate]:
-        """`n` candidates. Until their results are in, the sampler would repeat itself."""
+        """Return `n` varied candidates; without new results, the sampler would repeat itself."""
         batch: list[Candidate] = []
         with _quietly():
             for attempt in count():
@@ -103,8 +100,7 @@ class Proposer:
                 trial = self._study.ask()
                 learner = _suggest(trial, "learner", self._learners)
                 repeats = sum(each.learner == learner for each in batch)
-                # Kernel ridge is cheap and has the most to tune, so it alone may come twice.
-                if repeats <= (learner == "kernel_ridge") or attempt > 10 * n:
+                if repeats < LEARNERS[learner].per_batch or attempt > 10 * n:
                     space = _space_of(learner).items()
                     values = {name: _suggest(trial, f"{learner}.{name}", c) for name, c in space}
                     if values.get("reduce") is None:

@@ -1,0 +1,136 @@
+"""What can be done with a fitted automatic model: save it, report on it, and ask what to label."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from coensemble._evidence import pick_diverse, report
+from coensemble._model import file as modelfile
+from coensemble._model.filling import Filling, Job, fill_folder
+from coensemble._tables.files import ParquetFolder, open_table
+from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array
+from coensemble.auto._result import Overview
+
+_MAX_WORKERS = 16
+
+
+class FittedModelMixin(BaseEstimator, ABC):
+    """The methods that need only what a fit leaves."""
+
+    predictor_: Any
+    summary_: dict[str, Any]
+    n_features_in_: int
+    n_jobs: int | None
+    _target_name: Any
+    #: None in a model that was loaded.
+    _overview: Overview | None
+
+    @property
+    @abstractmethod
+    def row_outputs_(self) -> Array:
+        """The predictor's outputs for every row of the fitted table."""
+
+    @abstractmethod
+    def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
+        """Return how unsure the model is of some unlabeled rows, from 0 to 1."""
+
+    @abstractmethod
+    def check_saveable(self) -> None: ...
+
+    @property
+    def _n_threads(self) -> int:
+        return min(effective_n_jobs(self.n_jobs), _MAX_WORKERS)
+
+    def predict_parquet(
+        self, source: str | PathLike[str], output: str | PathLike[str], *, client: Any = None
+    ) -> None:
+        """Label a folder of Parquet files as `coensemble predict` does, into a new folder.
+
+        With the `client` of a Dask cluster each file is a task, and the workers must see both
+        folders under the same paths.
+        """
+        check_is_fitted(self)
+        job = Job(self.predictor_, str(self._target_name or "label"), Filling())
+        with open_table(Path(source), []) as folder:
+            if not isinstance(folder, ParquetFolder):
+                raise InputError(f"{source} is not a folder.")
+            fill_folder(job, folder, Path(output), client, self._n_threads)
+
+    def suggest(self, n: int = 10) -> Array:
+        """Return the positions in the fitted `X` of `n` unlabeled rows worth labelling next."""
+        check_scalar(n, "n", Integral, min_val=1)
+        overview = self._require_overview()
+        rows = overview.rows[overview.n_labeled :]
+        if len(rows) == 0:
+            raise InputError("There are no unlabeled rows, or use_unlabeled is False.")
+        labeled, places = np.vsplit(overview.places.astype(np.float64), [overview.n_labeled])
+        return rows[pick_diverse(places, self._doubt(rows, places, labeled), n, seed=0)]
+
+    def _require_overview(self) -> Overview:
+        check_is_fitted(self)
+        if self._overview is None:
+            raise InputError("A loaded model does not hold its table. Fit it again for this.")
+        return self._overview
+
+    def to_html(
+        self, row_names: Sequence[Any] | None = None, *, summary: dict[str, Any] | None = None
+    ) -> str:
+        """Return the report as one self-contained page.
+
+        Rows are called by position or by `row_names`. An amended copy of `summary_` can be shown
+        in its place.
+        """
+        overview = self._require_overview()
+        has_unlabeled = len(overview.rows) > overview.n_labeled
+        details = report.Details(
+            points=overview.map_points(),
+            importances=overview.importances(self.predictor_),
+            suggestions=self.suggest(10).tolist() if has_unlabeled else [],
+        )
+        return report.page(summary or self.summary_, details, self._target_name, row_names)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        if not hasattr(self, "summary_"):
+            return super()._repr_mimebundle_(**kwargs)
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    @property
+    def _repr_html_(self) -> Any:
+        if not hasattr(self, "summary_"):
+            return super()._repr_html_
+        return lambda: report.fragment(self.summary_)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file, which `coensemble.load` and `coensemble predict` read."""
+        check_is_fitted(self)
+        self.check_saveable()
+        summary = copy.deepcopy(self.summary_)
+        # These speak of rows of the table, which a model file does not hold.
+        summary["warnings"] |= {"suspect_labels": [], "unfamiliar_rows": []}
+        summary.pop("held_out", None)
+        settings = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if isinstance(value, str | int | float | dict | None)
+            and name not in ("n_jobs", "checkpoint")
+        }
+        saved = modelfile.SavedModel(
+            self.predictor_,
+            None if self._target_name is None else str(self._target_name),
+            self.n_features_in_,
+            getattr(self, "feature_names_in_", None),
+            settings,
+            summary,
+        )
+        modelfile.write(saved, Path(path))

@@ -1,0 +1,37 @@
+"""Finding the rows that are too far from all labels for the model to be sure of them."""
+
+import numpy as np
+
+from coensemble._engines.transforms import Chain, Neighbors, Scale, Transform, fit_region
+from coensemble._evidence import find_outliers
+from coensemble._utils.linalg import at_most
+from coensemble._utils.typing import Array
+from coensemble.auto._workspace import Preparation, View, Workspace
+
+# What is left of the confidence of a row in a region without labels.
+_TRUST_IN_OUTLIERS = 0.25
+
+
+def fit_trust(
+    workspace: Workspace, components: View, n_labeled: int, seed: int
+) -> tuple[list[Transform], Array]:
+    """Return transforms that give a row's trust, and which unlabeled rows they distrust.
+
+    One notices values far beyond those of the labeled rows. The other notices groups of rows
+    without a label among the principal `components`.
+    """
+    base = workspace.view(Preparation("dense"))
+    ranges = np.ptp(base.X[:n_labeled], axis=0)
+    scale = Scale(np.zeros(len(ranges)), 1 / np.where(ranges > 0, ranges, np.inf))
+    scaled = scale(base.X)
+    region = fit_region(scaled, n_labeled)
+    trust: list[Transform] = [Chain([base.transform, scale, region])]
+    if len(workspace) == n_labeled:
+        return trust, np.zeros(0, dtype=bool)
+    is_outlier = find_outliers(components.X, n_labeled)
+    if is_outlier.any():
+        anchors = at_most(len(workspace), 4000, seed)
+        values = np.r_[np.ones(n_labeled), np.where(is_outlier, _TRUST_IN_OUTLIERS, 1)]
+        nearby = Neighbors(components.X[anchors].astype(np.float32), values[anchors, None], 5, 4.0)
+        trust.append(Chain([components.transform, nearby]))
+    return trust, is_outlier | (region(scaled[n_labeled:]) < 0.5)

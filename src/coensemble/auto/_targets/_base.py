@@ -1,0 +1,132 @@
+"""What every kind of target offers to the search."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from coensemble._engines.learners import Labeled
+from coensemble._engines.transforms import Transform
+from coensemble._model.predictor import Distilled, Ensemble
+from coensemble._utils.linalg import squared_norms
+from coensemble._utils.typing import Array, Matrix
+from coensemble.auto._targets._folds import Folds
+
+#: A distilled model may add this share to the error that the ensemble expects of itself.
+STUDENT_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Conclusion:
+    """The finished `predictor`, and the target's part of the `summary`.
+
+    `suspects` describes the doubtful labels, by their position among the scored rows.
+    """
+
+    predictor: Ensemble
+    summary: dict[str, Any]
+    suspects: dict[int, dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Target(ABC):
+    """The labels `y` of some rows, and how models of them are fitted, judged and described.
+
+    A model's *scores* become its *outputs* by calibration: probabilities, or a column of numbers.
+    `weight` is how much each row counts in a fit, around 1; `emphasis` is how much in the losses.
+    Rows in one of the `strata` have similar labels; every fold gets its share of each.
+    """
+
+    y: Array
+    strata: Array
+    weight: Array
+    emphasis: Array
+
+    #: "classes" or "numbers", as learners and portfolios name what they predict.
+    kind: ClassVar[str]
+    #: What the summary calls the measure of quality.
+    measure: ClassVar[str]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Any) -> Self:
+        """Return the labels of some rows."""
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(Target)})
+
+    def followed_by(self, other: "Target") -> Self:
+        """Return these labels and the `other` ones together."""
+        names = [each.name for each in fields(Target)]
+        return replace(self, **{n: np.r_[getattr(self, n), getattr(other, n)] for n in names})
+
+    def losses(self, outputs: Array) -> Array:
+        """Return each row's squared error; for classes, that is the Brier score."""
+        return squared_norms(outputs - self.truth)
+
+    @property
+    def true_columns(self) -> Array | None:
+        """If ensembles are selected by log loss, the column of each row's true class."""
+        return None
+
+    @property
+    @abstractmethod
+    def n_outputs(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def truth(self) -> Array:
+        """The outputs of a perfect model."""
+
+    @property
+    @abstractmethod
+    def unlabeled_share(self) -> float:
+        """The share of the semi-supervised ensemble when the held-out rows favour neither."""
+
+    @abstractmethod
+    def for_learner(self, X: Matrix, seed: int, sources: Array | None) -> tuple[Labeled, Transform]:
+        """Return what a built-in learner fits, and the map from its scores to the target's."""
+
+    @abstractmethod
+    def for_estimator(self, n_unlabeled: int | None) -> tuple[Array, Array | None]:
+        """Return the `y` for a user's estimator, and the classes that it will predict, if any.
+
+        A semi-supervised estimator gets `n_unlabeled` gaps after the labels.
+        """
+
+    @abstractmethod
+    def calibrate(self, scores: Array) -> Transform:
+        """Return the map to outputs that suits these rows' scores, or any scores if no rows."""
+
+    @abstractmethod
+    def pseudo_labels(self, outputs: Array) -> Self:
+        """Return the labels that `outputs` suggest, each weighted by its confidence."""
+
+    @abstractmethod
+    def student_targets(self, outputs: Array) -> Array:
+        """Return the scores that a model must give to imitate these outputs."""
+
+    @abstractmethod
+    def accept_student(
+        self, student: Transform, scores: Array, wanted: Array, outputs: Array
+    ) -> Distilled | None:
+        """Return the student if its `scores` are close enough to the ensemble's `wanted` outputs.
+
+        `outputs` are the ensemble's for these labels' rows, out of fold.
+        """
+
+    @abstractmethod
+    def make_predictor(self, ensemble: Ensemble, folds: Folds, outputs: Array) -> Ensemble:
+        """Return the `ensemble`, calibrated on its out-of-fold `outputs`."""
+
+    @abstractmethod
+    def conclude(
+        self, predictor: Any, folds: Folds, outputs: Array, filled: Array, n_unlabeled: int
+    ) -> Conclusion:
+        """Judge a predictor by its out-of-fold `outputs` and those of the rows that it `filled`."""
+
+    @abstractmethod
+    def gain(
+        self, folds: Folds, ours: Array, supervised: Array, n_unlabeled: int
+    ) -> dict[str, Any]:
+        """Estimate how much better one ensemble's out-of-fold outputs are than another's."""
