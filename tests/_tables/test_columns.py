@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from coensemble._tables.columns import Conventions, decide_kinds
-from coensemble._tables.columns.cells import read_dates, read_numbers
+from coensemble._tables.columns.cells import read_numbers
+from coensemble._tables.columns.dates import read_dates
 from coensemble._tables.features import as_frame, fit_encoder
 from coensemble._utils.linalg import dense
 
@@ -26,7 +27,11 @@ def column_of(cells, name="x", **conventions):
 
 def features(frame):
     frame = as_frame(frame)
-    return dense(fit_encoder(frame, decide_kinds(frame, np.arange(len(frame))), len(frame))(frame))
+    return dense(
+        fit_encoder(frame, decide_kinds(frame, np.arange(len(frame))), len(frame))(frame).join(
+            "dense", "sparse"
+        )
+    )
 
 
 @pytest.mark.parametrize(

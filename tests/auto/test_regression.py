@@ -14,8 +14,8 @@ from sklearn.svm import SVR
 import coensemble as ce
 from coensemble._engines import learners
 from coensemble._evidence.report import accuracy_sentence
-from coensemble._model.filling import read_numeric_target, why_numeric
 from coensemble._tables.columns import Conventions
+from coensemble._tables.labels import read_amounts, why_numeric
 from coensemble.model_selection import hide_labels
 from coensemble.wrapper._co_regression import Neighbourhood
 
@@ -146,7 +146,7 @@ def test_what_is_taken_for_numbers(labels, expected):
 
 def test_numbers_as_people_type_them():
     cells = pd.Series(["1.234,5", "-1", " ", "n/a", "(2,5)", "999"], name="y")
-    found = read_numeric_target(cells, ["999"], Conventions())
+    found = read_amounts(cells, ["999"], Conventions())
     assert_array_equal(found, [1234.5, -1, np.nan, np.nan, -2.5, np.nan])
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 from helpers import blobs, clusters, command, mixed_table
 
-from coensemble._model.filling import read_target
+from coensemble._tables.labels import read_classes, split_cells
 from coensemble.cli._paths import default_output
 from coensemble.model_selection import hide_labels
 
@@ -110,7 +110,10 @@ def test_minus_one_needs_its_option(tmp_path):
 @pytest.mark.parametrize(
     ("cells", "labels"),
     [
-        (["a", " ", "?", "N/A", "-"], ["a", None, None, None, None]),
+        (["a", " ", "NAT", "N/A", "-"], ["a", None, "NAT", "N/A", "-"]),
+        (["+", "-", "?", "?"], ["+", "-", None, None]),
+        (["a", "", "n/a", "N/A", "N/A"], ["a", None, None, None, None]),
+        (["a", "", "#DIV/0!", "NaN", "<NA>"], ["a", None, None, None, None]),
         (["a", "b", "NA"], ["a", "b", None]),
         (["EU", "NA", ""], ["EU", "NA", None]),
         ([1, 2, None], [1, 2, None]),
@@ -118,7 +121,8 @@ def test_minus_one_needs_its_option(tmp_path):
     ],
 )
 def test_gaps_in_the_target(cells, labels):
-    assert read_target(pd.Series(cells, dtype=object), []).tolist() == labels
+    split = split_cells(pd.Series(cells, dtype=object))
+    assert read_classes(split, split.gaps()).tolist() == labels
 
 
 def test_two_files_and_a_largest_error(tmp_path):

@@ -148,7 +148,15 @@ class Predictor(Ensemble):
     error_rates: ErrorRates
 
     def _finish(self, mean: Array, trust: Array) -> Array:
-        return hedge(temper(mean, self.inverse_temperature), trust)
+        proba = temper(mean, self.inverse_temperature)
+        if np.ptp(self.class_weight) == 0:
+            return hedge(proba, trust)
+        # Far from all labels, flat probabilities are no evidence for a rare class. So there the
+        # class weights fade, and what is hedged is the product that `decide` compares.
+        far, weight = trust < 1, self.class_weight
+        weighted = softmax(np.log(proba[far] + 1e-300) + trust[far, None] * np.log(weight))
+        proba[far] = softmax(np.log(hedge(weighted, trust[far]) / weight))
+        return proba
 
     def decide(self, proba: Array) -> Array:
         """The position in `classes` of each row's class."""

@@ -9,8 +9,10 @@ from typing import Any
 
 from coensemble._utils.errors import InputError
 
-#: Spellings of "no value" that nobody means as a value, in lower case.
-MISSING_TEXT = frozenset({"", "?", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"})
+#: What a spreadsheet shows for a formula that failed, in lower case.
+SPREADSHEET_ERRORS = frozenset(
+    {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+)
 
 
 def _tidy(text: str) -> str:

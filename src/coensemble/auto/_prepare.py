@@ -47,6 +47,18 @@ class Prepared:
     encoder: TableEncoder | Scale
     columns: list[Column]
 
+    @property
+    def is_measured(self) -> Array:
+        """Which dense features, or which columns of a wide sparse matrix, are not about a text.
+
+        The words and the length of a text vary freely, however alike the labeled texts are.
+        """
+        if not isinstance(self.encoder, TableEncoder):
+            return np.ones(len(self.encoder.factor), dtype=bool)
+        return np.array([each.kind != "text" for each in self.encoder.columns])[
+            self.encoder.sources
+        ]
+
 
 def _pool_size(n_features: int) -> int:
     """Return the most unlabeled rows to learn from. The others are predicted like new rows."""

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from coensemble import __version__
+from coensemble._utils.errors import InputError
 from coensemble.cli._options import Labeling, Learning, Reading
 
 app = typer.Typer(
@@ -22,7 +23,9 @@ Table = Annotated[
     Path,
     Argument(help="CSV, Excel, Parquet (file or folder), JSON Lines, ARFF, or -.", allow_dash=True),
 ]
-Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column of labels.")]
+Target = Annotated[
+    list[str], Option("--target", "-t", metavar="COLUMN", help="The column of labels.")
+]
 Output = Annotated[
     Path | None,
     Option("--output", "-o", help="Where to write; - for stdout. Default: TABLE.labeled.EXT."),
@@ -33,7 +36,9 @@ Unlabeled = Annotated[
 NoLabel = Annotated[
     list[str] | None, Option(metavar="TEXT", help="A label that means 'no label', such as -1.")
 ]
-KeepCase = Annotated[bool, Option("--keep-case", help="Keep labels such as Spam and spam apart.")]
+KeepCase = Annotated[
+    bool, Option("--keep-case", help="Keep labels such as Spam and spam, or near typos, apart.")
+]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The text encoding of the table, such as gbk.")
@@ -84,6 +89,15 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"coensemble {__version__}")
         raise typer.Exit
+
+
+def _only(targets: list[str]) -> str:
+    if len(set(targets)) > 1:
+        raise InputError(
+            f"--target names {' and '.join(targets)}, but a run fills one column. Run the command "
+            "once for each, giving it the output of the run before."
+        )
+    return targets[0]
 
 
 @app.callback()
@@ -157,7 +171,7 @@ def label(
     search = (supervised_only, metric, trials, candidate, checkpoint, recipe, networks)
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(target, unlabeled, no_label or [], keep_case, task),
+        Labeling(_only(target), unlabeled, no_label or [], keep_case, task),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, *search),
         Filling(min_confidence, max_error, probabilities, sets, interval),
         Outputs(output, save, report, json),
@@ -219,7 +233,7 @@ def suggest(
 
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(target, unlabeled, no_label or [], keep_case, task),
+        Labeling(_only(target), unlabeled, no_label or [], keep_case, task),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column),
         n,
         output,

@@ -8,19 +8,29 @@ import pandas as pd
 
 from coensemble._model.filling import (
     Sample,
-    read_numeric_target,
     read_sample,
-    read_target,
     refuse_own_output,
-    why_numeric,
 )
-from coensemble._tables.columns import Conventions
+from coensemble._tables.columns import SAMPLE_ROWS, Conventions, is_numbers
 from coensemble._tables.files import TableFile, open_table
+from coensemble._tables.labels import read_amounts, read_classes, split_cells, why_numeric
 from coensemble._utils.checks import check_option
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import find_name, listing, require_name
 from coensemble._utils.typing import Array
 from coensemble.cli._options import Labeling, Reading
+
+_TASKS = {"number": "regression", "category": "classification"}
+
+
+@dataclass(frozen=True, eq=False)
+class GivenLabels:
+    """The labels `y` with their gaps, and the texts that were found to mean `no_label`."""
+
+    y: Array
+    is_numbers: bool
+    no_label: list[str]
+    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +47,10 @@ class Input:
     n_rows: int
     n_skipped: int
     X: pd.DataFrame
-    y: Array
     target: str
-    is_numbers: bool
+    labels: GivenLabels
+    #: The columns of numbers that the file declares to be categories.
+    coded: list[str]
     notes: list[str]
 
 
@@ -51,6 +62,7 @@ def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Inpu
             open_table(reading.table, [labeling.target], reading.sheet, reading.encoding)
         )
         target, names = require_name(labeling.target, file.names), file.names
+        declared = file.declared_kinds
         sample = read_sample(file, target, labeling.no_label, seed)
         frame, start, n_read = sample.frame, 0, sample.n_rows
         notes: list[str] = []
@@ -62,35 +74,44 @@ def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Inpu
             start, frame = len(frame), _stack(frame, sample, file, target, notes)
             n_read += sample.n_rows
         conventions = Conventions(reading.decimal, reading.day_first)
-        y, is_numbers = _read_labels(frame.pop(target), labeling, conventions, notes)
-        refuse_own_output(target, list({*names, *file.names}), numbers=is_numbers)
+        labels = _read_labels(frame.pop(target), labeling, conventions, declared.get(target))
+        coded = [
+            name
+            for name in frame
+            if declared.get(name) == "category" and is_numbers(frame[name].head(SAMPLE_ROWS))
+        ]
+        refuse_own_output(target, list({*names, *file.names}), numbers=labels.is_numbers)
         place = (start, sample.positions, sample.n_rows, n_read - len(frame))
-        yield Input(file, *place, frame, y, target, is_numbers, notes)
+        yield Input(file, *place, frame, target, labels, coded, notes + labels.notes)
 
 
 def _read_labels(
-    cells: pd.Series, labeling: Labeling, conventions: Conventions, notes: list[str]
-) -> tuple[Array, bool]:
-    """The labels, and whether they are numbers."""
-    reason = why_numeric(cells, labeling.no_label, conventions) if labeling.task is None else None
-    if reason is not None:
+    column: pd.Series, labeling: Labeling, conventions: Conventions, declared: str | None
+) -> GivenLabels:
+    """Decide the task, unless the user or the file's `declared` kind does, and read the labels."""
+    task, no_label, notes = labeling.task or _TASKS.get(declared or ""), labeling.no_label, []
+    if task is None and (reason := why_numeric(column, no_label, conventions)):
+        task = "regression"
         notes.append(
             f"The target is read as numbers, because {reason}. For classes, add "
             "--task classification."
         )
-    if reason is not None or labeling.task == "regression":
-        return read_numeric_target(cells, labeling.no_label, conventions), True
-    y = read_target(cells, labeling.no_label)
+    if task == "regression":
+        return GivenLabels(read_amounts(column, no_label, conventions), True, no_label, notes)
+    cells = split_cells(column.astype(object), no_label)
+    gaps = cells.gaps()
+    y = read_classes(cells, gaps)
     classes = pd.Series(y).dropna().astype(str).drop_duplicates()
-    if labeling.task is None and len(classes) > 2 and classes.str.fullmatch(r"[-\d., ]+").all():
+    if task is None and len(classes) > 2 and classes.str.fullmatch(r"[-\d., ]+").all():
         notes.append("The target is read as classes. For amounts, add --task regression.")
-    return y, False
+    placeholders = cells.values[(gaps & cells.is_placeholder)[:-1]]
+    return GivenLabels(y, False, [*no_label, *placeholders], notes + cells.notes(gaps))
 
 
 def _stack(
     first: pd.DataFrame, sample: Sample, file: TableFile, target: str, notes: list[str]
 ) -> pd.DataFrame:
-    """The rows of `first`, then the `sample` of `file`, in the columns that both have."""
+    """Return the rows of `first`, then the `sample` of `file`, in the columns that both have."""
     found = {name: find_name(name, file.names) for name in first.columns}
     missing = [name for name, match in found.items() if match is None and name != target]
     if len(missing) == len(found) - 1:

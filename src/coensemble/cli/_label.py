@@ -46,15 +46,15 @@ def run(
     if is_folder_job(source, output):
         check_new_folder(output)
     with connect(cluster) as client, read_input(reading, labeling, learning.seed) as data:
-        filling.check_for(numbers=data.is_numbers)
-        model = make_model(reading, learning, numbers=data.is_numbers)
+        filling.check_for(numbers=data.labels.is_numbers)
+        model = make_model(reading, learning, data)
         if outputs.model is not None:
             model.check_saveable()
         fit(model, data, labeling, needs_gaps=False, client=client)
         own = slice(data.start, None)
-        known = Known(data.positions, data.n_rows, model.row_outputs_[own], data.y[own])
+        known = Known(data.positions, data.n_rows, model.row_outputs_[own], data.labels.y[own])
         conventions = Conventions(reading.decimal, reading.day_first)
-        job = Job(model.predictor_, data.target, filling, labeling.no_label, conventions, known)
+        job = Job(model.predictor_, data.target, filling, data.labels.no_label, conventions, known)
         counts = write(job, data.file, output, learning.jobs, client)
     summary, row_numbers = _as_written(model.summary_, data, counts), data.X.index
     if outputs.model is not None:
@@ -93,7 +93,7 @@ def _as_written(summary: dict[str, Any], data: Input, counts: Counter[Any]) -> d
     """Return a copy of the model's summary that counts the rows as they were written."""
     summary = summary | {
         "target": data.target,
-        "notes": [*summary["notes"], *data.notes],
+        "notes": list(dict.fromkeys([*summary["notes"], *data.notes])),
         "rows": summary["rows"] | {name: counts[name] for name in ("filled", "abstained")},
     }
     if "classes" in summary:

@@ -25,10 +25,11 @@ def _import_candidate(path: str) -> Any:
         raise InputError(f"--candidate {path} is not MODULE:NAME of an object: {error}.") from error
 
 
-def make_model(reading: Reading, learning: Learning, *, numbers: bool) -> Any:
+def make_model(reading: Reading, learning: Learning, data: Input) -> Any:
+    numbers = data.labels.is_numbers
     if learning.seconds <= 0:
         raise InputError(f"--time must be more than 0 seconds; got {learning.seconds:g}.")
-    kinds = dict.fromkeys(learning.ignore, "ignored")
+    kinds = dict.fromkeys(data.coded, "category") | dict.fromkeys(learning.ignore, "ignored")
     for setting in learning.kinds:
         name, equals, kind = setting.rpartition("=")
         if not equals:
@@ -63,11 +64,13 @@ def make_model(reading: Reading, learning: Learning, *, numbers: bool) -> Any:
 
 
 def _check_target(data: Input, *, needs_gaps: bool) -> None:
-    counts = pd.Series(data.y).value_counts()
-    if counts.sum() < len(data.y):
+    counts = pd.Series(data.labels.y).value_counts()
+    if counts.sum() < len(data.labels.y):
         return
     commonest = counts.index[0]
-    is_marker = str(commonest).strip() in ("-1", "-1.0") and counts.iloc[0] > 0.5 * len(data.y)
+    is_marker = str(commonest).strip() in ("-1", "-1.0") and counts.iloc[0] > 0.5 * len(
+        data.labels.y
+    )
     if needs_gaps or is_marker:
         raise InputError(
             f"The column {data.target!r} has no empty cell. If {listing([commonest])} means that a "
@@ -80,14 +83,14 @@ def fit(
 ) -> None:
     """Fit `model` to the rows that were read."""
     _check_target(data, needs_gaps=needs_gaps)
-    X, y = data.X, data.y
+    X, y = data.X, data.labels.y
     if X.shape[1] == 0:
         raise InputError(f"The table has no column besides {data.target!r} to learn from.")
     labels = pd.Series(y, name=data.target, dtype=object)
-    if not data.is_numbers and pd.notna(y).all() and np.any(y == -1):
+    if not data.labels.is_numbers and pd.notna(y).all() and np.any(y == -1):
         # In a file, -1 is a value; to the estimator it would mark the unlabeled rows.
         labels = labels.map(str)
-    if labeling.keep_case and not data.is_numbers:
+    if labeling.keep_case and not data.labels.is_numbers:
         labels = labels.map(lambda v: v.strip() if isinstance(v, str) else v).astype("category")
     with progress_bar() as progress:
         n_unlabeled = int(pd.isna(y).sum()) + data.n_skipped if data.n_skipped else None

@@ -16,12 +16,12 @@ from coensemble.cli._terminal import name_of, say
 def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output: Path) -> None:
     check_outputs(output, [], [reading.table, labeling.unlabeled])
     with read_input(reading, labeling, learning.seed) as data:
-        model = make_model(reading, learning, numbers=data.is_numbers)
+        model = make_model(reading, learning, data)
         fit(model, data, labeling, needs_gaps=True)
     positions = model.suggest(n)
     rows = data.X.iloc[positions]
     guesses = {data.target: None, f"{data.target}_guess": model.transduction_[positions]}
-    if not data.is_numbers:
+    if not data.labels.is_numbers:
         confidence = model.label_distributions_[positions].max(axis=1)
         guesses[f"{data.target}_guess_confidence"] = confidence.round(4)
     number = "row"
@@ -32,4 +32,7 @@ def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output
     )
     notes = write_frames([table], output)
     lines = [accuracy_sentence(model.summary_), f"Wrote {len(table):,} rows to {name_of(output)}"]
-    say([*data.file.notes, *notes, *lines], [output])
+    say(
+        [*dict.fromkeys([*model.summary_["notes"], *data.notes]), *data.file.notes, *notes, *lines],
+        [output],
+    )

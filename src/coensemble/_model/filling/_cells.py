@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coensemble._model.filling._target import read_numeric_target, read_target
 from coensemble._model.predictor import NumberPredictor, Predictor
 from coensemble._tables.columns import Conventions
+from coensemble._tables.labels import read_amounts, read_classes, split_cells
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import fold
 from coensemble._utils.typing import Array
@@ -55,18 +55,18 @@ class Filler(ABC):
 
     @abstractmethod
     def read(self, cells: pd.Series, no_label: list[str], conventions: Conventions) -> Array:
-        """The labels that a table has already, with gaps."""
+        """Return the labels that a table has already, with gaps."""
 
     @abstractmethod
     def cells(self, outputs: Array, given: Array, counts: Counter[Any]) -> list[Array]:
-        """A column for each of `columns`. What became of the rows is added to `counts`."""
+        """Return a column for each of `columns`, and add what became of the rows to `counts`."""
 
     def describe(self, counts: Counter[Any]) -> str:
         return f"Filled {counts['filled']:,} row{'s' * (counts['filled'] != 1)}"
 
 
 class ClassFiller(Filler):
-    """A class and its confidence. Besides by outcome, it counts rows by their class's position."""
+    """A class and its confidence. It also counts the filled rows by their class's position."""
 
     def __init__(self, predictor: Predictor, target: str, filling: Filling, *, with_source: bool):
         self._predictor, self._filling = predictor, filling
@@ -87,14 +87,15 @@ class ClassFiller(Filler):
             self.columns |= {f"{target}_p_{label}": 1.0 for label in self._classes}
 
     def read(self, cells: pd.Series, no_label: list[str], conventions: Conventions) -> Array:
-        return read_target(cells, no_label, self._predictor.classes)
+        split = split_cells(cells.astype(object), no_label)
+        return read_classes(split, split.gaps(self._classes))
 
     def cells(self, outputs: Array, given: Array, counts: Counter[Any]) -> list[Array]:
         is_given, codes = pd.notna(given), self._predictor.decide(outputs)
         confidence = np.where(is_given, 1.0, outputs[np.arange(len(codes)), codes])
         is_filled = ~is_given & (confidence >= self._threshold)
         counts.update(filled=int(is_filled.sum()), abstained=int((~is_given & ~is_filled).sum()))
-        counts.update(dict(enumerate(np.bincount(codes[~is_given]).tolist())))
+        counts.update(dict(enumerate(np.bincount(codes[is_filled]).tolist())))
         columns = [np.where(is_filled, self._classes[codes], None)]  # type: ignore[call-overload]
         if self._with_source:
             columns.append(_SOURCES[np.where(is_given, 0, 2 - is_filled)])
@@ -138,7 +139,7 @@ class NumberFiller(Filler):
         self.columns = {target: 1.0, **source, f"{target}_low": 1.0, f"{target}_high": 1.0}
 
     def read(self, cells: pd.Series, no_label: list[str], conventions: Conventions) -> Array:
-        return read_numeric_target(cells, no_label, conventions)
+        return read_amounts(cells, no_label, conventions)
 
     def cells(self, outputs: Array, given: Array, counts: Counter[Any]) -> list[Array]:
         is_given = pd.notna(given)

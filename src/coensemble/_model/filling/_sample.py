@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from coensemble._model.filling._target import sort_cells
 from coensemble._tables.files import TableFile
+from coensemble._tables.labels import split_cells
 from coensemble._utils.typing import Array
 
 MAX_UNLABELED = 200_000
@@ -29,8 +29,8 @@ def read_sample(file: TableFile, target: str | None, no_label: list[str], seed: 
     limit = int(np.clip(_MAX_CELLS // len(file.names), _FEWEST_UNLABELED, MAX_UNLABELED))
     rng, n_rows = np.random.default_rng(seed), 0
     frames: list[pd.DataFrame] = []
-    # Each row without a label draws a lot, and the lowest lots stay. "NA" may yet turn out to be
-    # a class, so its rows have a draw of their own.
+    # Each row without a label draws a lot, and the lowest lots stay. A placeholder such as "NA"
+    # may yet turn out to be a class, so its rows have a draw of their own.
     rows = np.zeros(0, dtype=[("position", int), ("lot", float), ("draw", np.int8)])
     cutoffs = np.ones(3)
 
@@ -48,8 +48,8 @@ def read_sample(file: TableFile, target: str | None, no_label: list[str], seed: 
         new = np.ones(len(chunk), dtype=rows.dtype)
         new["position"], new["lot"] = n_rows + np.arange(len(chunk)), rng.random(len(chunk))
         if target is not None:
-            index, _, is_gap, is_na = sort_cells(chunk[target], no_label)
-            new["draw"] = np.where(is_na, 2, is_gap)[index]
+            cells = split_cells(chunk[target].astype(object), no_label)
+            new["draw"] = np.where(cells.is_placeholder, 2, cells.is_blank)[cells.index]
         kept = new["lot"] < cutoffs[new["draw"]]
         frames.append(chunk if kept.all() else chunk[kept])
         rows, n_rows = np.r_[rows, new[kept]], n_rows + len(chunk)

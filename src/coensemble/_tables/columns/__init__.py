@@ -1,16 +1,29 @@
 """What each column of a table holds, and how its cells are written."""
 
-from coensemble._tables.columns._conventions import Column, Conventions, settle_spelling
-from coensemble._tables.columns._kinds import FEW_LEVELS, KINDS, USED_KINDS, decide_kinds
+from coensemble._tables.columns._conventions import (
+    SAMPLE_ROWS,
+    Column,
+    Conventions,
+    settle_spelling,
+)
+from coensemble._tables.columns._kinds import (
+    FEW_LEVELS,
+    KINDS,
+    USED_KINDS,
+    decide_kinds,
+    is_numbers,
+)
 from coensemble._tables.columns._roles import read_groups, read_measurements, read_times
 
 __all__ = [
     "FEW_LEVELS",
     "KINDS",
+    "SAMPLE_ROWS",
     "USED_KINDS",
     "Column",
     "Conventions",
     "decide_kinds",
+    "is_numbers",
     "read_groups",
     "read_measurements",
     "read_times",

@@ -7,8 +7,10 @@ import pandas as pd
 
 from coensemble._engines.transforms import Record
 from coensemble._tables.columns import cells as _cells
+from coensemble._tables.columns import dates
 from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import at_most
+from coensemble._utils.typing import Array
 
 #: Kinds and spellings are judged on at most this many labeled and as many unlabeled rows.
 SAMPLE_ROWS = 5_000
@@ -32,6 +34,18 @@ class Column(Record):
     reason: str = ""
     decimal: str = "."
     day_first: bool = False
+    #: Whether 1.2k is 1,200.
+    multiples: bool = False
+    #: The start of the hundred years in which years of two digits lie.
+    first_year: int | None = None
+    #: The length of a column's lists of numbers.
+    length: int = 0
+
+    def numbers(self, cells: pd.Series) -> Array:
+        """Return the cells of a number or date column as numbers; dates as days since 1970."""
+        if self.kind == "date":
+            return dates.read_dates(cells, self.day_first, self.first_year)
+        return _cells.read_numbers(cells, self.decimal, self.multiples)
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,20 @@ class Conventions:
 
     decimal: str | None = None
     day_first: bool | None = None
+
+
+def describe_cells(column: Column, sample: pd.Series) -> Column:
+    """Return `column` with what its cells show about suffixes, centuries and lengths."""
+    if column.kind == "number":
+        units = (
+            set() if _cells.is_typed_number(sample) else _cells.find_units(_cells.read_text(sample))
+        )
+        return replace(column, multiples=_cells.are_multiples(units))
+    if column.kind == "date":
+        return replace(column, first_year=dates.find_first_year(sample))
+    return (
+        replace(column, length=_cells.vector_length(sample)) if column.kind == "vector" else column
+    )
 
 
 def settle_spelling(
@@ -54,9 +82,10 @@ def settle_spelling(
         cells = frame[column.name]
         if column.kind == "number" and not _cells.is_typed_number(cells):
             sample = cells.iloc[at_most(len(cells), SAMPLE_ROWS, 0)]
+            sample = sample[~_cells.is_typed_fraction(sample)]
             marks[column.name] = _cells.decimal_mark(_cells.read_text(sample))
-        elif column.kind == "date" and not _cells.is_typed_date(cells):
-            orders[column.name] = _cells.day_order(_cells.read_text(cells))
+        elif column.kind == "date" and not dates.is_typed_date(cells):
+            orders[column.name] = dates.day_order(_cells.read_text(cells))
     decimal = _settle(marks, conventions.decimal, _DECIMAL_DOUBT if must_know else None)
     day_first = _settle(orders, conventions.day_first, _ORDER_DOUBT if must_know else None)
     return [

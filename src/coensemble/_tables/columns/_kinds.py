@@ -1,6 +1,7 @@
 """Deciding what each column holds."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,19 +11,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coensemble._tables.columns import cells as _cells
+from coensemble._tables.columns import dates
 from coensemble._tables.columns._conventions import (
     SAMPLE_ROWS,
     Column,
     Conventions,
+    describe_cells,
     settle_spelling,
 )
+from coensemble._tables.columns._leaks import find_earlier_outputs, follows_labeling
 from coensemble._utils.checks import check_option
 from coensemble._utils.linalg import at_most
 from coensemble._utils.spelling import require_name
 from coensemble._utils.typing import Array
 
-KINDS = ("number", "category", "date", "text", "identifier", "constant", "ignored")
-USED_KINDS = KINDS[:4]
+KINDS = ("number", "category", "date", "text", "vector", "identifier", "constant", "ignored")
+USED_KINDS = KINDS[:-3]
 #: Coded values are also tried as levels, and numeric categories as numbers, up to this many.
 FEW_LEVELS = 12
 
@@ -30,6 +34,8 @@ _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|no|nr|number|serial)\W*$|^id[\W_]|^unnamed|^__index|^#$)"
     r"|[a-z](Id|ID)$"
 )
+_PART = re.compile(r"[^\W\d_]{2,}|(?<![^\W_])\d{2,}(?![^\W_])")
+_HASH = re.compile(r"(?i)([a-z]+[\W_]|0x)?(?=.*\d[a-f])[\da-f-]{8,}")
 
 
 def decide_kinds(
@@ -54,8 +60,11 @@ def decide_kinds(
         else Column(name, _kind(name, sample[name], frame[name]))
         for name in names
     ]
+    added = find_earlier_outputs(sample) - set(chosen)
+    reason = "added by an earlier run"
+    columns = [Column(c.name, "ignored", reason) if c.name in added else c for c in columns]
     used = {column.name for column in columns if column.kind in USED_KINDS}
-    leaks = {name for name in used - set(chosen) if _follows_labeling(sample[name], len(labeled))}
+    leaks = {name for name in used - set(chosen) if follows_labeling(sample[name], len(labeled))}
     # If every column looks so, the unlabeled rows are merely all alike.
     if leaks != used:
         reason = "filled in along with the label"
@@ -63,20 +72,24 @@ def decide_kinds(
     if not any(column.kind in USED_KINDS for column in columns):
         # Distinct words or numbers are data after all when there is nothing else.
         columns = [
-            replace(c, kind="number" if _is_numbers(sample[c.name]) else "text")
+            replace(c, kind="number" if is_numbers(sample[c.name]) else "text")
             if c.kind == "identifier" and c.name not in chosen
             else c
             for c in columns
         ]
+    columns = [describe_cells(column, sample[column.name]) for column in columns]
     return settle_spelling(frame, columns, conventions, must_know=True)
 
 
-def _is_numbers(cells: pd.Series) -> bool:
+def is_numbers(cells: pd.Series) -> bool:
+    """Whether the cells are numbers, or yes and no, but for a few strays."""
     if _cells.is_typed_number(cells) or cells.dtype.kind == "m":
         return True
     text = _cells.read_text(cells)
     # Leading zeros and more digits than a number can hold mean codes.
-    if _cells.share_matching(text, r"^0\d+$|^\d{17,}$") > 0.02 or _cells.count_units(text) > 1:
+    if _cells.share_matching(text, r"^0\d+$|^\d{17,}$") > 0.02:
+        return False
+    if len(units := _cells.find_units(text)) > 1 and not _cells.are_multiples(units):
         return False
     is_digits = pc.match_substring_regex(text, r"\d").fill_null(False).to_numpy(False)
     strays = len(text) - text.null_count - np.isfinite(_cells.read_numbers(cells)[is_digits]).sum()
@@ -85,9 +98,11 @@ def _is_numbers(cells: pd.Series) -> bool:
 
 
 def _kind(name: str, sample: pd.Series, whole: pd.Series) -> str:
-    if _cells.is_typed_date(sample):
+    if dates.is_typed_date(sample):
         return "date" if whole.nunique(dropna=False) > 1 else "constant"
-    if _is_numbers(sample):
+    if _cells.vector_length(sample):
+        return "vector"
+    if is_numbers(sample):
         numbers = _cells.read_numbers(sample)
         n_values = len(pd.unique(numbers))
         if n_values == 1:
@@ -99,7 +114,7 @@ def _kind(name: str, sample: pd.Series, whole: pd.Series) -> str:
     if len(pc.unique(pc.utf8_lower(text))) == 1:
         return "constant"
     text = text.drop_null()
-    if _cells.share_of_dates(text) >= 0.9:
+    if dates.share_of_dates(text) >= 0.9:
         return "date"
     return _kind_of_words(pc.unique(text), len(text))
 
@@ -120,22 +135,22 @@ def _kind_of_words(values: pa.Array, n_filled: int) -> str:
     mostly_distinct = len(values) >= max(10, 0.5 * n_filled)
     if words >= 1.8 and (mostly_distinct or len(values) > (30 if words >= 4 else 300)):
         return "text"
+    if mostly_distinct and _parts_repeat(values.to_pylist()):
+        return "text"
     return "identifier" if len(values) >= max(10, 0.95 * n_filled) else "category"
 
 
-def _follows_labeling(sample: pd.Series, n_labeled: int) -> bool:
-    """Whether the unlabeled rows all have a gap or a default where the labeled ones do not."""
-    typed = _cells.is_typed_number(sample) or _cells.is_typed_date(sample)
-    codes = pd.factorize(sample if typed else _cells.read_text(sample).to_pandas())[0] + 1
-    labeled, unlabeled = codes[:n_labeled], codes[n_labeled:]
-    if len(unlabeled) < 5:
-        return False
-    usual = np.bincount(unlabeled).argmax()
-    share = np.mean(labeled != usual)
-    expected = share * len(unlabeled)
-    if np.sum(unlabeled != usual) > 0.02 * expected:
-        return False
-    # Labelling by class makes a rare class's marker common among the labeled rows too.
-    if usual != 0:
-        return share > 0.9 and expected >= 10
-    return share > 0.9 or min(expected, share * n_labeled) >= 5
+def _parts_repeat(values: list[str]) -> bool:
+    """Whether most codes, like FUEL*758473, share a word or a number with some of the others."""
+    parts = [
+        set() if _HASH.fullmatch(each) else set(_PART.findall(each.lower())) for each in values
+    ]
+    counts = Counter(part for each in parts for part in each)
+    # Numbers and short words repeat by chance, so they have to be commoner.
+    shared = {
+        part
+        for part, n in counts.items()
+        if 3 <= n < 0.95 * len(values)
+        and (n >= 0.01 * len(values) or (len(part) > 3 and part.isalpha()))
+    }
+    return sum(not shared.isdisjoint(each) for each in parts) > len(values) / 2

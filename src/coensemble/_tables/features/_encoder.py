@@ -24,7 +24,7 @@ MAX_LEVELS = 200
 
 
 def as_frame(X: Table) -> pd.DataFrame:
-    """`X` as a pandas frame with distinct column names of text; those of an array count up."""
+    """Return `X` as a pandas frame with distinct text names; those of an array count up."""
     check_limit(X.shape[1], MAX_COLUMNS, "columns")
     if not isinstance(X, pd.DataFrame):
         X = pa.table(X).to_pandas() if hasattr(X, "columns") else pd.DataFrame(dense(X), copy=False)
@@ -35,11 +35,13 @@ def as_frame(X: Table) -> pd.DataFrame:
 
 
 def _measure(cells: pd.Series, column: Column) -> Array:
-    """The quantities that a number, date or text column gives, with NaN for its gaps."""
+    """Return the quantities that a column gives, with NaN for its gaps."""
     if column.kind == "number":
-        return _cells.read_numbers(cells, column.decimal)[:, None]
+        return column.numbers(cells)[:, None]
+    if column.kind == "vector":
+        return _cells.read_vectors(cells, column.length)
     if column.kind == "date":
-        days = _cells.read_dates(cells, column.day_first)
+        days = column.numbers(cells)
         year, day = (2 * np.pi * (days / period % 1) for period in (365.2425, 1))
         weekday = (np.floor(days) + 3) % 7
         return np.c_[days, np.sin(year), np.cos(year), weekday, np.sin(day), np.cos(day)]
@@ -74,7 +76,9 @@ def _fit_quantities(cells: pd.Series, column: Column) -> Quantities:
     raw = _measure(cells, column)
     gaps = np.isnan(raw[:, 0])
     kept, centers, factors = [], [], []
-    for j, values in enumerate(raw[~gaps].T if not gaps.all() else []):
+    for j, each in enumerate(raw.T):
+        if len(values := each[~np.isnan(each)]) == 0:
+            continue
         center = np.partition(values, len(values) // 2)[len(values) // 2]
         distances = np.abs(values - center)[values != center]
         if len(distances):
@@ -86,10 +90,14 @@ def _fit_quantities(cells: pd.Series, column: Column) -> Quantities:
 
 
 def _levels(cells: pd.Series, keep_case: bool) -> tuple[Array, list[str]]:
-    """Each cell's place in a list of folded values, in which a gap is the empty text."""
+    """Return each cell's place in a list of folded values, in which a gap is the empty text."""
     index, values = pd.factorize(_cells.read_text(cells).fill_null("").to_pandas())
     merged, levels = pd.factorize(np.array([fold(v, keep_case=keep_case) for v in values], object))
     return merged[index], levels.tolist()
+
+
+def _unpadded(level: str) -> str:
+    return level.lstrip("0") or "0" if level.isdigit() else level
 
 
 class Categories(Record):
@@ -100,7 +108,10 @@ class Categories(Record):
 
     def encode(self, cells: pd.Series, column: Column) -> Array:
         index, levels = _levels(cells, self.keep_case)
-        position = pd.Index(self.levels, dtype=object).get_indexer(levels)
+        # A spreadsheet drops the zeros before a code, so 123 is 00123 unless both are known.
+        known = {_unpadded(level): i for i, level in enumerate(self.levels)}
+        known |= {level: i for i, level in enumerate(self.levels)}
+        position = np.array([known.get(level, known.get(_unpadded(level), -1)) for level in levels])
         return position[index, None] == np.arange(len(self.levels))
 
     @property
@@ -133,7 +144,7 @@ class TableEncoder(Transform):
         return np.repeat(np.arange(len(self.codes)), [code.width for code in self.codes])
 
     def match(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
-        """The used columns of `frame`, found by name."""
+        """Return the used columns of `frame`, found by name."""
         wanted, present = [column.name for column in self.columns], set(frame.columns.tolist())
         spare = list(present.difference(wanted))
         found = [name if name in present else find_name(name, spare) for name in wanted]
@@ -143,9 +154,18 @@ class TableEncoder(Transform):
         return {name: frame[match] for name, match in zip(wanted, found, strict=True)}
 
     def for_file(self, frame: pd.DataFrame, conventions: Conventions) -> "TableEncoder":
-        """This encoder for a file that may write numbers and dates in another way."""
+        """Return this encoder for a file that may write numbers and dates in another way."""
         frame = pd.DataFrame(self.match(frame))
         columns = settle_spelling(frame, self.columns, conventions, must_know=False)
+        for column in (each for each in columns if each.kind in ("number", "date")):
+            text = _cells.read_text(frame[column.name])
+            filled = np.flatnonzero(text.is_valid().to_numpy(False))
+            unread = filled[np.isnan(column.numbers(frame[column.name])[filled])]
+            if len(unread) > max(len(filled) / 2, 2):
+                raise InputError(
+                    f"The model learned {column.name!r} as a {column.kind}, but here it holds "
+                    f"cells such as {text[unread[0]].as_py()[:40]!r}, which cannot be read as one."
+                )
         return replace(self, columns=columns)
 
     def __call__(self, X: Any) -> Features:

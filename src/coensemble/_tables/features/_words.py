@@ -78,6 +78,7 @@ def fit_words(cells: pd.Series) -> Words:
     counts, vocabulary = _count(cells, None)
     frequency = np.bincount(counts.indices, minlength=len(vocabulary))
     kept = np.sort(np.argsort(-frequency, kind="stable")[:MAX_TERMS])
-    if len(cells) > 1000:
-        kept = kept[frequency[kept] > 1]
+    # A word that came once may come again if the rows are few; a reference number will not.
+    may_return = (len(cells) <= 1000) & ~vocabulary[kept].str.contains(r"^= .*\d")
+    kept = kept[(frequency[kept] > 1) | may_return]
     return Words(vocabulary[kept].tolist(), 1 + np.log((1 + len(cells)) / (1 + frequency[kept])))

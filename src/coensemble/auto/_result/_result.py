@@ -43,7 +43,9 @@ def make_result(
     ]
     components, mean = workspace.view(Preparation(reduce=30)), np.zeros((0, target.n_outputs))
     with ThreadPoolExecutor(n_threads) as threads:
-        trusting = threads.submit(fit_trust, workspace, components, len(target), problem.seed)
+        trusting = threads.submit(
+            fit_trust, workspace, components, prepared.is_measured, len(target), problem.seed
+        )
         if len(rows):
             mean = total(threads.map(lambda p: p[1] * p[0].predict(workspace, -1, rows), chosen))
     (trust, is_outlier), places = trusting.result(), components.X.astype(np.float32)

@@ -4,28 +4,30 @@ import numpy as np
 
 from coensemble._engines.transforms import Chain, Neighbors, Scale, Transform, fit_region
 from coensemble._evidence import find_outliers
-from coensemble._utils.linalg import at_most
+from coensemble._tables.features import Join
+from coensemble._utils.linalg import at_most, dense
 from coensemble._utils.typing import Array
-from coensemble.auto._workspace import Preparation, View, Workspace
+from coensemble.auto._workspace import View, Workspace
 
 # What is left of the confidence of a row in a region without labels.
 _TRUST_IN_OUTLIERS = 0.25
 
 
 def fit_trust(
-    workspace: Workspace, components: View, n_labeled: int, seed: int
+    workspace: Workspace, components: View, is_measured: Array, n_labeled: int, seed: int
 ) -> tuple[list[Transform], Array]:
     """Return transforms that give a row's trust, and which unlabeled rows they distrust.
 
-    One notices values far beyond those of the labeled rows. The other notices groups of rows
-    without a label among the principal `components`.
+    One notices values far beyond those of the labeled rows, in the features that `is_measured`
+    marks. The other notices groups of rows without a label among the principal `components`.
     """
-    base = workspace.view(Preparation("dense"))
-    ranges = np.ptp(base.X[:n_labeled], axis=0)
+    join = Join(["dense" if "dense" in workspace.features.blocks else "sparse"])
+    X = join(workspace.features)
+    ranges = dense(X[:n_labeled].max(axis=0) - X[:n_labeled].min(axis=0)).ravel() * is_measured
     scale = Scale(np.zeros(len(ranges)), 1 / np.where(ranges > 0, ranges, np.inf))
-    scaled = scale(base.X)
+    scaled = scale(X)
     region = fit_region(scaled, n_labeled)
-    trust: list[Transform] = [Chain([base.transform, scale, region])]
+    trust: list[Transform] = [Chain([join, scale, region])]
     if len(workspace) == n_labeled:
         return trust, np.zeros(0, dtype=bool)
     is_outlier = find_outliers(components.X, n_labeled)

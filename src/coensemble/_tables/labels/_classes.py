@@ -1,0 +1,93 @@
+"""Reading a column of classes."""
+
+from collections.abc import Collection
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from coensemble._tables.labels._gaps import Cells, split_cells
+from coensemble._tables.labels._labels import Labels, as_column
+from coensemble._tables.labels._spellings import merge_spellings
+from coensemble._utils.errors import InputError
+from coensemble._utils.spelling import fold
+from coensemble._utils.typing import Array
+
+_MINUS_ONE = ("-1", "-1.0")
+
+
+def _natural(values: Array) -> Array:
+    """Return Python objects in the NumPy type that they all fit; text stays as objects."""
+    if values.dtype != object:
+        return values
+    is_text = [isinstance(value, str) for value in values]
+    if all(is_text):
+        return values
+    if any(is_text):
+        text, other = values[is_text.index(True)], values[is_text.index(False)]
+        raise InputError(f"y mixes text ({text!r}) and other labels ({other!r}); use one type.")
+    return np.array(values.tolist())
+
+
+def _find_minus_one(cells: Cells) -> Array:
+    """Return which values are scikit-learn's mark of an unlabeled row."""
+    # NumPy turns ["a", -1] into text, which is taken for the mark only if most rows have it.
+    marks = [
+        value == -1
+        if isinstance(value, Number)
+        else value in _MINUS_ONE and 2 * n > len(cells.index)
+        for value, n in zip(cells.values, cells.counts, strict=False)
+    ]
+    others = [str(value) for value, mark in zip(cells.values, marks, strict=True) if not mark]
+    if any(marks) and others in (["1"], ["1.0"]):
+        raise InputError(
+            "y holds only -1 and 1, which is ambiguous: -1 could be a class or mark the "
+            "unlabeled rows. Mark those with NaN or None, or rename the classes to 0 and 1."
+        )
+    return np.array([*marks, True])
+
+
+def read_labels(y: Any) -> Labels:
+    """Separate the gaps of `y` from its labels, and number the classes.
+
+    The levels of a pandas categorical are never merged, since somebody declared them.
+    """
+    is_declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    cells = split_cells(as_column(y))
+    gaps = cells.gaps()
+    if not cells.counts[gaps].any():
+        gaps = _find_minus_one(cells)
+    notes, kept = cells.notes(gaps), ~gaps[:-1]
+    rows = np.flatnonzero(~gaps[cells.index])
+    index = (np.cumsum(kept) - 1)[cells.index[rows]]
+    values = _natural(cells.values[kept])
+    merged = values if is_declared else merge_spellings(values, cells.counts[:-1][kept], notes)
+    classes, code_of_value = np.unique(merged, return_inverse=True)
+    return Labels(classes, rows, code_of_value[index], values[index], len(cells.index), notes)
+
+
+def read_classes(cells: Cells, gaps: Array) -> Array:
+    """Return a file's labels as objects of one type, with None for the `gaps`."""
+    labels = [None if gap else value for value, gap in zip(cells.values, gaps[:-1], strict=True)]
+    kinds = {type(label) for label in labels if label is not None}
+    # A workbook or JSON can mix text and numbers; a date or a grade such as 1.5 is a name here.
+    fractions = any(isinstance(label, float) and not label.is_integer() for label in labels)
+    if fractions or not (kinds <= {int, float} or kinds <= {bool}):
+        labels = [None if label is None else str(label) for label in labels]
+    return np.array([*labels, None], dtype=object)[cells.index]
+
+
+def read_truth(y: Any, classes: Collection[Any]) -> tuple[Array, Array]:
+    """Return the rows of `y` that can be scored, and their labels as `classes` spells them.
+
+    A test fold may hold a class such as -1 and no gap, so the fitted classes settle what it means.
+    """
+    cells = split_cells(as_column(y), _MINUS_ONE)
+    known = {fold(label): label for label in classes} | {label: label for label in classes}
+    names = [known.get(value, known.get(fold(value), value)) for value in cells.values]
+    is_class = np.array([*(name in known for name in names), False])
+    rows = np.flatnonzero((is_class | ~(cells.is_blank | cells.is_placeholder))[cells.index])
+    if len(rows) == 0:
+        raise InputError("y has no labeled row to score.")
+    return rows, _natural(np.array(names, dtype=object)[cells.index[rows]])
