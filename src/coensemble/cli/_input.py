@@ -50,6 +50,7 @@ def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Inpu
         file = stack.enter_context(
             open_table(reading.table, [labeling.target], reading.sheet, reading.encoding)
         )
+        file.check_size()
         target, names = require_name(labeling.target, file.names), file.names
         sample = read_sample(file, target, labeling.no_label, seed)
         frame, start, n_read = sample.frame, 0, sample.n_rows

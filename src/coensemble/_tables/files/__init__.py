@@ -4,6 +4,7 @@ from coensemble._tables.files._base import Edits, TableFile
 from coensemble._tables.files._folder import ParquetFolder, open_part
 from coensemble._tables.files._formats import (
     STANDARD_STREAM,
+    check_conversion,
     destination,
     format_of,
     open_table,
@@ -16,6 +17,7 @@ __all__ = [
     "Edits",
     "ParquetFolder",
     "TableFile",
+    "check_conversion",
     "destination",
     "format_of",
     "open_part",

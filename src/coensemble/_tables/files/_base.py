@@ -11,11 +11,13 @@ import pyarrow as pa
 
 from coensemble._tables.files._source import Source
 from coensemble._utils.errors import InputError
-from coensemble._utils.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
+from coensemble._utils.limits import MAX_COLUMNS, check_limit, check_table_size
 
 T = TypeVar("T")
 
 _CHUNK_CELLS = 400_000
+#: A chunk ends early at about this size, so that long cells take no more memory than short ones.
+CHUNK_BYTES = 32_000_000
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class TableFile(ABC):
         self.notes: list[str] = []
         #: "number" or "category" for the columns whose kind the file itself declares.
         self.declared_kinds: dict[str, str] = {}
+        self._is_checked = False
 
     @abstractmethod
     def chunks(self) -> Iterator[pd.DataFrame]:
@@ -62,17 +65,31 @@ class TableFile(ABC):
         """Copy the file to `out`, changing nothing but the cells of `edits`."""
         raise NotImplementedError
 
-    def count_rows(self, limit: int) -> int:
-        """About how many rows there are, found without reading them; any number above `limit`."""
-        return self.source.count_lines(limit)
+    def add_note(self, note: str) -> None:
+        """Add `note`, unless an earlier pass over the file has."""
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def sizes(self) -> Iterable[tuple[int, int]]:
+        """Yield counts of rows and their unpacked bytes, found without parsing them.
+
+        The last is of the whole table. Those before it let a table be refused early.
+        """
+        return ()
 
     @property
     def chunk_rows(self) -> int:
         return max(100, min(20_000, _CHUNK_CELLS // len(self.names)))
 
     def check_size(self) -> None:
-        most = min(MAX_ROWS, MAX_CELLS // len(self.names))
-        check_limit(self.count_rows(most + 1) - 1, most, f"rows of {len(self.names):,} columns")
+        """Refuse a table that is too large to learn from."""
+        if not self._is_checked:
+            self._check_size()
+            self._is_checked = True
+
+    def _check_size(self) -> None:
+        for n_rows, n_bytes in self.sizes():
+            check_table_size(n_rows, len(self.names), n_bytes)
 
     def filled_chunks(self) -> Iterator[pd.DataFrame]:
         """`chunks`, of which there must be one."""
@@ -95,17 +112,20 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def text_frames(
-    rows: Iterable[tuple[int, Sequence[str]]], names: list[str], size: int
+    rows: Iterable[tuple[int, str, Sequence[str]]], names: list[str], size: int
 ) -> Iterator[pd.DataFrame]:
-    """Frames of compact text columns, from numbered rows that have a cell for each name."""
+    """Yield frames of compact text columns, from each row's number, text and cells."""
     rows = iter(rows)
     while True:
         # Keeping a list per row would have the garbage collector scan them again and again.
         index: list[int] = []
         flat: list[str] = []
-        for number, cells in islice(rows, size):
+        length = 0
+        for number, line, cells in islice(rows, size):
             index.append(number)
             flat += cells
+            if (length := length + len(line)) > CHUNK_BYTES:
+                break
         if not index:
             return
         text = pa.array(flat, pa.large_string())

@@ -1,20 +1,23 @@
 """Choosing the reader and the writer for a file."""
 
 import gzip
+import re
 import shutil
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from coensemble._tables.files._arff import ArffFile
 from coensemble._tables.files._base import Edits, TableFile
-from coensemble._tables.files._delimited import DelimitedFile, write_delimited
+from coensemble._tables.files._delimited import DelimitedFile
+from coensemble._tables.files._delimited_output import write_delimited
 from coensemble._tables.files._folder import ParquetFolder
 from coensemble._tables.files._json_lines import JsonLinesFile, write_json_lines
 from coensemble._tables.files._source import Source
@@ -38,11 +41,10 @@ _FORMATS: dict[str, Format] = {
     ".arff": "arff",
 }
 _OPENINGS: dict[bytes, Format] = {
-    b"PK\x03\x04": "xlsx",
-    b"PAR1": "parquet",
-    b"{": "jsonl",
-    b"@relation": "arff",
-    b"@RELATION": "arff",
+    rb"PK\x03\x04": "xlsx",
+    rb"PAR1": "parquet",
+    rb"\s*\{": "jsonl",
+    rb"(?i)(\s*+%[^\r\n]*+)*+\s*@relation\s": "arff",
 }
 
 
@@ -56,8 +58,8 @@ def format_of(path: Path) -> Format | None:
 
 def _format_by_content(source: Source) -> Format:
     with source.open() as file:
-        start = file.read(16).removeprefix(b"\xef\xbb\xbf")
-    return next((kind for opening, kind in _OPENINGS.items() if start.startswith(opening)), "csv")
+        start = file.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+    return next((kind for opening, kind in _OPENINGS.items() if re.match(opening, start)), "csv")
 
 
 @contextmanager
@@ -69,20 +71,18 @@ def open_table(
         yield ParquetFolder(Source(path, str(path)))
         return
     with ExitStack() as stack:
-        source = Source(path, "standard input" if path == STANDARD_STREAM else str(path))
+        source = Source(path, "standard input" if path == STANDARD_STREAM else str(path), encoding)
         if path == STANDARD_STREAM or path.is_fifo():
             # A table is read twice, once to learn from it and once to copy it.
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "table"
             stream = sys.stdin.buffer if path == STANDARD_STREAM else open(path, "rb")  # noqa: SIM115
             with stream, open(copy, "wb") as file:
                 shutil.copyfileobj(stream, file)
-            source = Source(copy, source.name)
+            source = Source(copy, source.name, encoding)
         try:
             yield _reader(source, format_of(path) or _format_by_content(source), wanted, sheet)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{source.name} is damaged or cut short: {error}.") from error
-        except UnicodeDecodeError as error:
-            raise InputError(f"{source.name} mixes text encodings. Save it as UTF-8.") from error
 
 
 def _reader(source: Source, kind: Format, wanted: Sequence[str], sheet: str | None) -> TableFile:
@@ -118,35 +118,60 @@ def destination(path: Path) -> Iterator[Any]:
             yield out
 
 
-def _write_new(out: IO[bytes], frames: Iterable[pd.DataFrame], kind: Format | None) -> None:
-    if kind == "xlsx":
-        from coensemble._tables.files._excel import write_excel
+def check_conversion(source: Path | None, output: Path) -> None:
+    """Refuse an `output` whose extension would contradict its content, which Excel does not open.
 
-        write_excel(out, frames)
-    elif kind == "parquet":
-        from coensemble._tables.files._parquet import write_parquet
-
-        write_parquet(out, frames)
-    elif kind == "jsonl":
-        write_json_lines(out, frames)
-    else:
-        write_delimited(out, frames, "\t" if kind == "tsv" else ",")
+    `source` is the file that is copied, or None for a new table. A pipe is not looked into.
+    """
+    if format_of(output) != "xlsx" or (source and (source == STANDARD_STREAM or source.is_fifo())):
+        return
+    has_macros = False
+    if source is not None and zipfile.is_zipfile(source):
+        # What is wrong with a damaged workbook is for its reader to say.
+        with (
+            suppress(KeyError, zipfile.BadZipFile, zlib.error),
+            zipfile.ZipFile(source) as archive,
+            archive.open("[Content_Types].xml") as types,
+        ):
+            has_macros = b"sheet.macroEnabled.main" in types.read(1 << 22)
+    is_xlsm = output.name.lower().removesuffix(".gz").endswith(".xlsm")
+    if has_macros and not is_xlsm:
+        raise InputError(f"Cannot write {output}: the workbook is macro-enabled. Use .xlsm.")
+    if is_xlsm and not has_macros:
+        raise InputError(
+            f"Cannot write {output}: only a copy of a macro-enabled workbook can be .xlsm. "
+            "Use .xlsx."
+        )
 
 
 def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> list[str]:
-    """Write a new table in the format of the extension, or else as CSV."""
+    """Write a new table in the format of the extension, or else as CSV. Return notes on it."""
+    check_conversion(None, path)
+    kind = format_of(path)
     with destination(path) as out:
-        _write_new(out, frames, format_of(path))
+        if kind == "xlsx":
+            from coensemble._tables.files._excel import write_excel
+
+            write_excel(out, frames)
+        elif kind == "parquet":
+            from coensemble._tables.files._parquet_output import write_parquet
+
+            write_parquet(out, frames)
+        elif kind == "jsonl":
+            write_json_lines(out, frames)
+        else:
+            return write_delimited(out, frames, "\t" if kind == "tsv" else ",")
     return []
 
 
 def write_edited(table: TableFile, edits: Edits, path: Path) -> None:
     """Write `table` with `edits`, in its own format unless the extension asks for another."""
     if format_of(path) in (None, table.format) and table.format not in ("arff", "folder"):
+        check_conversion(table.source.path, path)
         with destination(path) as out:
             table.write(out, edits)
     else:
-        write_frames((_edit_frame(frame, edits) for frame in table.chunks()), path)
+        table.notes += write_frames((_edit_frame(frame, edits) for frame in table.chunks()), path)
 
 
 def _edit_frame(frame: pd.DataFrame, edits: Edits) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Finding the header among title rows, and the data among empty rows and footers."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -71,11 +72,11 @@ def mark_data(
     for item, row in islice(rows, 1):
         yield item, row, is_data(row) and not _is_units(row)
     # Only the end of the file tells whether these rows are its last.
-    tail: list[tuple[T, Sequence[Any]]] = []
-    while batch := list(islice(rows, 10 * _MAX_FOOTER_ROWS)):
-        tail += batch
-        yield from [(item, row, is_data(row)) for item, row in tail[:-_MAX_FOOTER_ROWS]]
-        del tail[:-_MAX_FOOTER_ROWS]
+    tail = deque(islice(rows, _MAX_FOOTER_ROWS))
+    for each in rows:
+        tail.append(each)
+        item, row = tail.popleft()
+        yield item, row, is_data(row)
     end, after_gap = len(tail), False
     for position, (_, row) in enumerate(tail):
         if n_filled(row) == 0:

@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
 from typing import IO, Any
 
 import pandas as pd
 
-from coensemble._tables.files._base import Edits, TableFile, batches, object_frame
-from coensemble._tables.files._source import Source, write_lines
+from coensemble._tables.files._base import CHUNK_BYTES, Edits, TableFile, object_frame
+from coensemble._tables.files._source import Source
 from coensemble._utils.errors import InputError
-from coensemble._utils.limits import MAX_COLUMNS, check_limit
+from coensemble._utils.limits import MAX_COLUMNS, check_limit, check_table_size
 from coensemble._utils.spelling import name_key
 
 _BETWEEN_TOKENS = re.compile(r"[\s{,:]*")
@@ -21,25 +23,40 @@ class JsonLinesFile(TableFile):
 
     def __init__(self, source: Source):
         super().__init__(source)
-        keys: dict[str, None] = {}
-        self._name_of: dict[str, str] = {}
-        for _, record in self._objects():
-            keys.update(dict.fromkeys(record))
-            check_limit(len(keys), MAX_COLUMNS, "columns")
+        self.notes += source.encoding_notes()
+
+    def _check_size(self) -> None:
+        # Finding the names parses every line, so the first one stands in for them at first.
+        width = next((len(record) for *_, record in self._objects() if record), 1)
+        n_rows = n_bytes = 0
+        for n_rows, n_bytes in self.source.sizes():
+            check_table_size(n_rows, width, n_bytes)
+        check_table_size(n_rows, len(self.names), n_bytes)
+
+    @cached_property
+    def names(self) -> list[str]:  # type: ignore[override]
+        return list(dict.fromkeys(self._name_of.values()))
+
+    @cached_property
+    def _name_of(self) -> dict[str, str]:
+        """Each key's column. Keys that differ in case alone are one, unless a line has both."""
+        keys: dict[str, str] = {}
+        for *_, record in self._objects():
+            if not record.keys() <= keys.keys():
+                keys |= {key: key for key in record}
+                check_limit(len(keys), MAX_COLUMNS, "columns")
         if not keys:
-            raise InputError(f"{source.name} is empty.")
-        # Keys that differ in case alone are one column, unless some line has both.
+            raise InputError(f"{self.source.name} is empty.")
         spellings: dict[str, list[str]] = {}
         for key in keys:
             spellings.setdefault(name_key(key), []).append(key)
-        for group in spellings.values():
-            clash = len(group) > 1 and any(
-                sum(key in record for key in group) > 1 for _, record in self._objects()
-            )
-            self._name_of |= {key: key if clash else group[0] for key in group}
-        self.names = list(dict.fromkeys(self._name_of[key] for key in keys))
+        for group in (group for group in spellings.values() if len(group) > 1):
+            if all(sum(key in record for key in group) < 2 for *_, record in self._objects()):
+                keys |= dict.fromkeys(group, group[0])
+        return keys
 
-    def _objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
+    def _objects(self) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        """Yield each line's number, length and object."""
         for number, line in enumerate(self.source.lines(), start=1):
             if line.strip():
                 try:
@@ -51,17 +68,25 @@ class JsonLinesFile(TableFile):
                         f"Line {number:,} of {self.source.name} is not a JSON object. "
                         "JSON Lines has one whole object on each line."
                     )
-                yield number, record
+                yield number, len(line), record
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        for batch in batches(self._objects(), self.chunk_rows):
-            named = ({self._name_of[k]: v for k, v in record.items()} for _, record in batch)
-            rows = [[_flatten(record.get(name)) for name in self.names] for record in named]
-            yield object_frame(rows, self.names, [number for number, _ in batch])
+        objects = self._objects()
+        while True:
+            index, rows, length = [], [], 0
+            for number, size, record in islice(objects, self.chunk_rows):
+                named = {self._name_of[key]: value for key, value in record.items()}
+                index.append(number)
+                rows.append([_flatten(named.get(name)) for name in self.names])
+                if (length := length + size) > CHUNK_BYTES:
+                    break
+            if not rows:
+                return
+            yield object_frame(rows, self.names, index)
 
     def write(self, out: IO[bytes], edits: Edits) -> None:
         lines = (self._edit(line, edits) if line.strip() else line for line in self.source.lines())
-        write_lines(out, lines, self.source.encoding)
+        self.source.write_lines(out, lines)
 
     def _edit(self, line: str, edits: Edits) -> str:
         for name, value in zip(edits.columns, edits.next_row(), strict=True):
@@ -105,4 +130,4 @@ def write_json_lines(out: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
         for frame in frames
         for record in frame.astype(object).where(frame.notna(), None).to_dict("records")
     )
-    write_lines(out, lines, "utf-8")
+    out.writelines(line.encode(errors="backslashreplace") for line in lines)

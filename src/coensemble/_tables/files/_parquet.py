@@ -1,23 +1,26 @@
-"""Parquet."""
+"""Reading Parquet."""
 
-import json
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
 from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from coensemble._tables.files._base import Edits, TableFile
+from coensemble._tables.files._base import CHUNK_BYTES, Edits, TableFile
+from coensemble._tables.files._parquet_output import edited_schema, plain, write_edited_tables
 from coensemble._tables.files._source import Source
 from coensemble._utils.errors import InputError
-from coensemble._utils.limits import MAX_COLUMNS, check_limit
+from coensemble._utils.limits import MAX_COLUMNS, MAX_SAMPLE_BYTES, check_limit
+
+_FIRST_ROWS = 32
+_BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 def _nullable(kind: pa.DataType) -> Any:
-    """A pandas type for integers and booleans, in which a gap does not make them floats."""
+    """Return a pandas type for integers and booleans, in which a gap does not make them floats."""
     if pa.types.is_boolean(kind):
         return pd.BooleanDtype()
     if pa.types.is_integer(kind):
@@ -25,98 +28,147 @@ def _nullable(kind: pa.DataType) -> Any:
     return None
 
 
+def _as_text(value: bytes | None) -> str | bytes | None:
+    try:
+        return None if value is None else value.decode()
+    except UnicodeDecodeError:
+        return value
+
+
+def _series(column: pa.ChunkedArray) -> pd.Series:
+    kind = plain(column.type)
+    # Older writers store text as bytes.
+    if kind in _BINARY or pa.types.is_fixed_size_binary(kind):
+        return pd.Series(map(_as_text, column.to_pylist()), dtype=object)
+    # pandas would make NumPy arrays, which print in part and turn integers with a gap into floats.
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        return pd.Series(column.to_pylist(), dtype=object)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(pa.dictionary(pa.int32(), kind, column.type.ordered))
+    return column.to_pandas(types_mapper=_nullable, use_threads=False)
+
+
+def _unpacked_bytes(table: pa.Table) -> int:
+    return sum(column.cast(plain(column.type)).nbytes for column in table.columns)
+
+
 class ParquetFile(TableFile):
     """Typed columns, which pass through to the output untouched.
 
-    A file of a partitioned data set has further columns, with one value each: its `keys`.
+    A file of a folder has further columns, its `keys`: a scalar for each that its subfolder names,
+    and a type for each that only other files have.
     """
 
     def __init__(self, source: Source, keys: dict[str, Any] | None = None):
         super().__init__(source)
-        self.format = "parquet"
+        self.format, self._keys, self._is_part = "parquet", keys or {}, keys is not None
         try:
             self._file = pq.ParquetFile(source.path, pre_buffer=False)
-        except pa.ArrowException as error:
-            raise InputError(f"{source.name} is not a Parquet file, or is damaged.") from error
-        stored = self._file.schema_arrow.names
-        self._keys = {name: value for name, value in (keys or {}).items() if name not in stored}
-        self.names = [*stored, *self._keys]
+        except (pa.ArrowException, OSError) as error:
+            raise self._damaged(error) from error
+        self.names = [*self._file.schema_arrow.names, *self._keys]
         check_limit(len(self.names), MAX_COLUMNS, "columns")
         if not self.names:
             raise InputError(f"{source.name} is empty.")
+        for name in (name for name, count in Counter(self.names).items() if count > 1):
+            raise InputError(f"{source.name} has several columns named {name!r}. Rename them.")
+        metadata = self._file.metadata
+        self._groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+        self._int96 = [c.path for c in self._file.schema if c.physical_type == "INT96"]
 
-    def count_rows(self, limit: int) -> int:
-        return self._file.metadata.num_rows
+    def _damaged(self, error: Exception) -> Exception:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            return error
+        return InputError(f"{self.source.name} is not a Parquet file, or is damaged.")
 
-    def _tables(self) -> Iterator[pa.Table]:
-        batches = pq.ParquetFile(self.source.path, pre_buffer=False).iter_batches(
-            4 * self.chunk_rows, use_threads=False
-        )
-        return (pa.Table.from_batches([batch]) for batch in batches)
+    def _read(self, size: int, columns: list[str] | None, unit: str) -> Iterator[pa.Table]:
+        try:
+            with pq.ParquetFile(
+                self.source.path, pre_buffer=False, coerce_int96_timestamp_unit=unit
+            ) as file:
+                for batch in file.iter_batches(size, columns=columns, use_threads=False):
+                    yield pa.Table.from_batches([batch])
+        except (pa.ArrowException, OSError) as error:
+            raise self._damaged(error) from error
+
+    @cached_property
+    def _int96_unit(self) -> str:
+        """The unit that loses nothing. Nanoseconds reach only from the year 1677 to 2262."""
+        names = [name for name in self._int96 if name in self.names]
+        is_fine = is_far = False
+        for name in names:
+            tables = (self._read(self.chunk_rows, [name], unit) for unit in ("us", "ns"))
+            for pair in zip(*tables, strict=True):
+                micro, nano = (t[name].cast(pa.int64()).drop_null().to_numpy() for t in pair)
+                # Where nanoseconds overflow, the product overflows alike.
+                is_fine |= bool((micro * 1000 != nano).any())
+                is_far |= bool((abs(micro) > 2**63 // 1000).any())
+        if is_fine and is_far:
+            self.add_note(
+                f"Times in {self.source.name} were cut to microseconds, because some lie outside "
+                "the years 1677 to 2262."
+            )
+        return "ns" if is_fine and not is_far else "us"
+
+    @cached_property
+    def _row_bytes(self) -> int:
+        """About how large a row is. The stored size counts a repeated value only once."""
+        first = next(self._read(_FIRST_ROWS, None, "us"), None)
+        stored = [group.total_byte_size // max(group.num_rows, 1) for group in self._groups]
+        return max([1, *stored, _unpacked_bytes(first) // len(first) if first else 1])
+
+    def _tables(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
+        size = min(4 * self.chunk_rows, 1 + CHUNK_BYTES // self._row_bytes)
+        return self._read(size, columns, self._int96_unit)
+
+    def sizes(self) -> Iterator[tuple[int, int]]:
+        n_rows = self._file.metadata.num_rows
+        yield n_rows, sum(group.total_byte_size for group in self._groups)
+        if n_rows * self._row_bytes < MAX_SAMPLE_BYTES:
+            yield n_rows, n_rows * self._row_bytes
+            return
+        n_rows = n_bytes = 0
+        for table in self._tables():
+            n_rows, n_bytes = n_rows + len(table), n_bytes + _unpacked_bytes(table)
+            yield n_rows, n_bytes
+
+    def _with_keys(self, table: pa.Table, names: list[str]) -> pa.Table:
+        for name in (name for name in names if name in self._keys):
+            key = self._keys[name]
+            is_absent = isinstance(key, pa.DataType)
+            column = pa.nulls(len(table), key) if is_absent else pa.repeat(key, len(table))
+            table = table.append_column(name, column)
+        return table
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         start = 1
         for table in self._tables():
-            frame = table.to_pandas(ignore_metadata=True, types_mapper=_nullable, use_threads=False)
-            yield frame.assign(**self._keys).set_axis(pd.RangeIndex(start, start + len(frame)))
+            columns = map(_series, self._with_keys(table, self.names).columns)
+            frame = pd.DataFrame(dict(zip(self.names, columns, strict=True)))
+            yield frame.set_axis(pd.RangeIndex(start, start + len(frame)))
             start += len(frame)
 
+    def _is_empty(self, name: str) -> bool:
+        if name in self._keys:
+            return True
+        columns = (table[name] for table in self._tables([name]))
+        return not any(_series(column).notna().any() for column in columns)
+
     def write(self, out: IO[bytes], edits: Edits) -> None:
-        for name in set(edits.columns) & set(self._keys):
+        names = list(edits.columns)
+        for name in (name for name in names if isinstance(self._keys.get(name), pa.Scalar)):
             raise InputError(f"The folders are partitioned by {name!r}, so it cannot be filled in.")
-        _write_tables(out, (_edit(table, edits) for table in self._tables()))
-
-
-def _edit(table: pa.Table, edits: Edits) -> pa.Table:
-    for name, values in edits.next_columns(len(table)).items():
-        new = pa.array(values, pa.scalar(edits.columns[name]).type)
-        if name not in table.column_names:
-            table = table.append_column(name, new)
-            continue
-        old = table[name]
-        coded = pa.types.is_dictionary(old.type)
-        if old.null_count < len(old) or not _is_placeholder(old.type, new.type):
-            plain = old.type.value_type if coded else old.type
-            if pa.types.is_integer(plain) and pa.types.is_floating(new.type):
-                new = pc.round(new)
-            new = pc.coalesce(new.cast(plain), old.cast(plain))
-            new = new.dictionary_encode().cast(old.type) if coded else new
-        else:
-            table = _forget_pandas_type(table, name)
-        table = table.set_column(table.column_names.index(name), name, new)
-    return table
-
-
-def _is_placeholder(old: pa.DataType, new: pa.DataType) -> bool:
-    """Whether an empty column merely got some type, because it had no value to take one from."""
-    return pa.types.is_null(old) or (pa.types.is_floating(old) and pa.types.is_string(new))
-
-
-def _forget_pandas_type(table: pa.Table, name: str) -> pa.Table:
-    described = table.schema.pandas_metadata
-    if described is None:
-        return table
-    described["columns"] = [c for c in described["columns"] if c.get("field_name") != name]
-    return table.replace_schema_metadata(
-        {**table.schema.metadata, b"pandas": json.dumps(described)}
-    )
-
-
-def _write_tables(out: IO[bytes], tables: Iterator[pa.Table]) -> None:
-    first = next(tables)
-    with pq.ParquetWriter(out, first.schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table.cast(first.schema))
-
-
-def _typed(cells: pd.Series) -> pa.Array:
-    try:
-        return pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return pa.array(cells.map(str, na_action="ignore"), from_pandas=True)
-
-
-def write_parquet(out: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
-    # A column's type is known only when all of its cells have been seen.
-    frame = pd.concat(frames)
-    _write_tables(out, iter([pa.table({name: _typed(frame[name]) for name in frame.columns})]))
+        before = self._with_keys(next(self._tables()), names).schema
+        empty = [name for name in names if name in self.names and self._is_empty(name)]
+        schema = edited_schema(before, edits, empty, is_part=self._is_part)
+        # INT96 can be chosen only for all of a file's times, or for none.
+        has_other_times = any(c.logical_type.type == "TIMESTAMP" for c in self._file.schema)
+        codec = self._groups[0].column(0).compression.replace("UNCOMPRESSED", "NONE")
+        write_edited_tables(
+            out,
+            (self._with_keys(table, names) for table in self._tables()),
+            edits,
+            schema,
+            use_deprecated_int96_timestamps=bool(self._int96) and not has_other_times,
+            compression=codec if codec in ("NONE", "GZIP", "BROTLI", "ZSTD") else "SNAPPY",
+        )

@@ -1,10 +1,12 @@
 """The bytes and the text of a file that may be compressed."""
 
+import codecs
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +16,11 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_LINE_CHARACTERS, check_limit
 
 _BLOCK_BYTES = 1 << 20
+_SEARCHED_BLOCKS = 128
+_BYTE_ORDER_MARK = "\ufeff"
+# Above this, charset-normalizer's own default, text is taken to be garbled.
+_MAX_CHAOS = 0.2
+_NAME_THE_ENCODING = "Name its encoding with --encoding, such as gbk, cp932, cp1251 or cp1252"
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,16 @@ class Source:
 
     path: Path
     name: str
+    given_encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.given_encoding or "utf_8")
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"--encoding {self.given_encoding!r} is not a known text encoding. Examples are "
+                "utf-8, gbk, cp932 and cp1251."
+            ) from error
 
     def open(self) -> Any:
         with open(self.path, "rb") as file:
@@ -41,43 +58,68 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
+        if self.given_encoding:
+            return self.given_encoding
         # Only a part that is not plain ASCII can tell the encodings apart.
-        sample = next((b for b in self.blocks() if not b.isascii() or b"\0" in b[:8]), b"")
+        blocks = islice(self.blocks(), _SEARCHED_BLOCKS)
+        sample = next((b for b in blocks if not b.isascii() or b"\0" in b[:8]), b"")
         is_wide = b"\0" in sample[:8] or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
         choices = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
-        matches = from_bytes(sample, cp_isolation=choices, threshold=100)
+        matches = from_bytes(
+            sample, cp_isolation=choices, threshold=100, preemptive_behaviour=False
+        )
         # Bytes are hardly ever valid UTF-8 by chance, however odd the text looks.
         match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-        if match is None:
-            raise InputError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
-        return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
+        if match is None or (match.encoding == "cp1252" and match.chaos > _MAX_CHAOS):
+            raise InputError(
+                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. {_NAME_THE_ENCODING}."
+            )
+        return match.encoding
+
+    def encoding_notes(self) -> list[str]:
+        """Return a note if the encoding is a guess, as nearly any bytes pass for Windows-1252."""
+        if self.given_encoding or self.encoding != "cp1252":
+            return []
+        return [f"{self.name} was read as Windows-1252. If its text looks wrong, use --encoding."]
+
+    def _decoded(self) -> Iterator[str]:
+        try:
+            with io.TextIOWrapper(self.open(), self.encoding, newline="") as text:
+                while line := text.readline(MAX_LINE_CHARACTERS + 1):
+                    if len(line) > MAX_LINE_CHARACTERS:
+                        check_limit(len(line), MAX_LINE_CHARACTERS, "characters on one line")
+                    yield line
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.name} is not text in {self.encoding} throughout. {_NAME_THE_ENCODING}; if "
+                "it mixes encodings, save it as UTF-8."
+            ) from error
 
     def lines(self) -> Iterator[str]:
-        """The lines, each with the ending that it has in the file."""
-        with io.TextIOWrapper(self.open(), self.encoding, newline="") as text:
-            while line := text.readline(MAX_LINE_CHARACTERS + 1):
-                if len(line) > MAX_LINE_CHARACTERS:
-                    check_limit(len(line), MAX_LINE_CHARACTERS, "characters on one line")
-                yield line
+        """Return the lines, each with the ending that it has in the file."""
+        lines = self._decoded()
+        return chain([line.removeprefix(_BYTE_ORDER_MARK) for line in islice(lines, 1)], lines)
 
-    def count_lines(self, limit: int) -> int:
-        """The number of lines, or any number above `limit`."""
-        count = 0
+    def write_lines(self, out: IO[bytes], lines: Iterable[str]) -> None:
+        """Write `lines` in this file's encoding, with a byte-order mark if it has one."""
+        has_mark = next(self._decoded()).startswith(_BYTE_ORDER_MARK)
+        try:
+            # Unlike a text file, an encoder writes the mark of UTF-16 to a pipe as well.
+            text = chain([_BYTE_ORDER_MARK] * has_mark, lines)
+            out.writelines(codecs.iterencode(text, self.encoding))
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{error.object[error.start : error.end]!r} cannot be written in the table's "
+                f"encoding, {self.encoding}. Save the table as UTF-8."
+            ) from error
+
+    def sizes(self) -> Iterator[tuple[int, int]]:
+        """Yield running counts of the lines after the first, and of the unpacked bytes."""
+        n_lines = n_bytes = unbroken = 0
         for block in self.blocks():
-            count += block.count(b"\n") or block.count(b"\r")
-            if count > limit:
-                break
-        return count
-
-
-def write_lines(out: IO[bytes], lines: Iterator[str], encoding: str) -> None:
-    text = io.TextIOWrapper(out, encoding, newline="")
-    try:
-        text.writelines(lines)
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"{error.object[error.start : error.end]!r} cannot be written in the table's encoding, "
-            f"{encoding}. Save the table as UTF-8."
-        ) from error
-    finally:
-        text.detach()
+            breaks = block.count(b"\n") or block.count(b"\r")
+            n_lines, n_bytes = n_lines + breaks, n_bytes + len(block)
+            unbroken = 0 if breaks else unbroken + len(block)
+            # A character takes at most four bytes.
+            check_limit(unbroken // 4, MAX_LINE_CHARACTERS, "characters on one line")
+            yield max(n_lines - 1, 0), n_bytes
