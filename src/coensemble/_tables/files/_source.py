@@ -18,9 +18,7 @@ from coensemble._utils.limits import MAX_LINE_CHARACTERS, check_limit
 _BLOCK_BYTES = 1 << 20
 _SEARCHED_BLOCKS = 128
 _BYTE_ORDER_MARK = "\ufeff"
-# Above this, charset-normalizer's own default, text is taken to be garbled.
-_MAX_CHAOS = 0.2
-_NAME_THE_ENCODING = "Name its encoding with --encoding, such as gbk, cp932, cp1251 or cp1252"
+_NAME_THE_ENCODING = "Name its encoding with --encoding, such as gbk, cp932 or cp1251"
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Source:
         )
         # Bytes are hardly ever valid UTF-8 by chance, however odd the text looks.
         match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-        if match is None or (match.encoding == "cp1252" and match.chaos > _MAX_CHAOS):
+        if match is None:
             raise InputError(
                 f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. {_NAME_THE_ENCODING}."
             )
@@ -80,7 +78,10 @@ class Source:
         """Return a note if the encoding is a guess, as nearly any bytes pass for Windows-1252."""
         if self.given_encoding or self.encoding != "cp1252":
             return []
-        return [f"{self.name} was read as Windows-1252. If its text looks wrong, use --encoding."]
+        return [
+            f"{self.name} is not UTF-8, and was read as Windows-1252, which suits Western European "
+            f"text only. Is it other text? {_NAME_THE_ENCODING}."
+        ]
 
     def _decoded(self) -> Iterator[str]:
         try:
