@@ -82,6 +82,15 @@ def test_utf16_through_a_pipe(tmp_path):
     assert result.stdout.decode("utf-16").splitlines()[-1].startswith("9.58,é,predicted")
 
 
+def test_a_space_after_each_separator_is_no_text(read):
+    assert read('x, kind\n1, a\n"2", a\n3, "b"\n')[0] == [["1", "a"], ["2", "a"], ["3", "b"]]
+
+
+def test_a_json_array_is_named_as_the_cause(read):
+    with pytest.raises(InputError, match="starts an array"):
+        read('[{"kind": "a"}]', "t.json")
+
+
 def test_long_cells_leave_the_csv_module_alone(read):
     before = csv.field_size_limit()
     assert len(read('x,kind\n"' + "a,\n" * 100_000 + '",b\n')[0][0][0]) == 300_000

@@ -97,6 +97,7 @@ class DelimitedFile(TableFile):
 
     def _data_rows(self) -> Iterator[tuple[int, str, Sequence[str]]]:
         width, quotes_all_text = len(self.names), cache(self._quotes_all_text)
+        is_spaced = width > 1 and all(name.startswith(" ") for name in self._header[1:])
         for (number, text, typed), cells, is_data in self._marked():
             if not is_data:
                 continue
@@ -107,6 +108,8 @@ class DelimitedFile(TableFile):
                         f"header has {width}. Put quotes around cells that hold {self.delimiter!r}."
                     )
                 cells = [*cells[:width], *[""] * (width - len(cells))]
+            if is_spaced:
+                cells = [cell.lstrip(" ") for cell in cells]
             if "NA" in text and "NA" in typed:
                 cells = [
                     "" if cell == "NA" == typed[j] and quotes_all_text(j) else cell

@@ -57,6 +57,10 @@ def write_delimited(out: IO[bytes], frames: Iterable[pd.DataFrame], delimiter: s
     def cells(column: pd.Series) -> list[str]:
         if column.dtype.kind in "biufMm":
             return column.astype(str).where(column.notna(), "").tolist()
+        if isinstance(column.dtype, pd.StringDtype):
+            text = column.fillna("")
+            if not text.str.contains(f"^['=@+-]|[{delimiter}\"\t\r\n]").any():
+                return text.to_numpy(object).tolist()
         return [cell(value) for value in column.astype(object).where(column.notna(), None).tolist()]
 
     for position, frame in enumerate(frames):

@@ -54,11 +54,10 @@ class ParquetFolder(TableFile):
 
     def _partition_keys(self, paths: list[Path], stored: dict[str, Any]) -> dict[str, pa.Array]:
         """Return each file's value of each column that the subfolders name."""
-        folders = (path.parent.relative_to(self.source.path).parts for path in paths)
-        found = [dict(map(unquote, p.split("=", 1)) for p in ps if "=" in p) for ps in folders]  # type: ignore[misc]
+        found = [_named_values(path.parent.relative_to(self.source.path)) for path in paths]
         columns = {}
         for name in dict.fromkeys(name for keys in found for name in keys):
-            values = [None if keys.get(name) == _NO_VALUE else keys.get(name) for keys in found]
+            values = [keys.get(name) for keys in found]
             column, given = pa.array(values, pa.string()), [v for v in values if v is not None]
             if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value) for value in given):
                 column = column.cast(pa.int64())
@@ -84,6 +83,12 @@ class ParquetFolder(TableFile):
             start += n_rows
             for note in part.notes:
                 self.add_note(note)
+
+
+def _named_values(folder: Path) -> dict[str, str | None]:
+    """Return the values that a path such as `year=2024/city=New%20York` names."""
+    pairs = (part.split("=", 1) for part in folder.parts if "=" in part)
+    return {unquote(name): None if value == _NO_VALUE else unquote(value) for name, value in pairs}
 
 
 def _refuse_logged_tables(folder: Path) -> None:

@@ -64,9 +64,11 @@ class JsonLinesFile(TableFile):
                 except (ValueError, RecursionError):
                     record = None
                 if not isinstance(record, dict):
+                    is_array = number == 1 and line.lstrip().startswith("[")
                     raise InputError(
-                        f"Line {number:,} of {self.source.name} is not a JSON object. "
-                        "JSON Lines has one whole object on each line."
+                        f"Line {number:,} of {self.source.name} is not a JSON object"
+                        f"{', but starts an array' * is_array}. JSON Lines has one whole object on "
+                        "each line, without comments, or commas after the last value."
                     )
                 yield number, len(line), record
 
