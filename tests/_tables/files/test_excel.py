@@ -137,11 +137,21 @@ def test_a_merged_label_is_given_for_all_its_rows(make):
     assert column(out, "D") == [0.5] * 4
 
 
-def test_an_empty_merged_cell_takes_a_label_only_if_its_rows_agree(make):
+def test_an_empty_merged_cell_is_split_only_if_its_rows_disagree(make):
     path = make(lambda s, _: s.merge_range("C4:C5", ""))
-    assert parts(fill(path)[0])[SHEET].count("<t>new</t>") == 1
-    with pytest.raises(InputError, match=r"C5 .* merged into C4:C5"):
-        fill(path, ["a", "b"])
+    sheet = parts(fill(path)[0])[SHEET]
+    assert (sheet.count("<t>new</t>"), sheet.count("<mergeCell ")) == (1, 1)
+    out, notes = fill(path, ["a", "b"])
+    assert column(out, "C") == ["a", "b", "a", "b"]
+    assert "mergeCell" not in parts(out)[SHEET]
+    assert "C4:C5" in notes
+
+
+def test_a_gap_under_its_neighbour_is_uncovered(make):
+    out, notes = fill(make(lambda s, _: [s.merge_range(r, "b") for r in ("C2:C3", "B4:C4")]))
+    assert [str(cells) for cells in load(out).merged_cells] == ["C2:C3"]
+    assert list(load(out).values)[3] == (3, "b", "new", 0.5)
+    assert "B4:C4" in notes
 
 
 def test_new_columns_avoid_merges(make):
@@ -276,6 +286,11 @@ def test_a_filter_takes_in_the_new_columns(make, cells):
         ("Mittel", "=ROUND(AVERAGE(B2:B3),1)", False),
         ("Grand total", "=B2+B3", False),
         ("North", "=SUM(B5:B6)", False),
+        (2024, "=SUM(B2:B3)", False),
+        ("Total with tax", "=SUM(B2:B3)*1.2", False),
+        ("Total North", '=SUMIF(A2:A3,"North",$B$2:$B$3)', False),
+        ("Total Energies", "=MAX(B$1:B3)+1", True),
+        ("Total Energies", "=SUM(Prices!$B$2:$B$3)", True),
         (7, "=AVERAGE(B2:B3)", True),
         ("Total Energies", "=B3+1", True),
         ("North", "=SUM(A2:A3)", True),

@@ -185,8 +185,10 @@ class ExcelFile(TableFile):
         rows = (self._header_row, numbers[-1] if numbers else self._header_row)
         start = parts.add_columns(added, self._table, rows, self._first_filled_row)
         places |= {name: start + i for i, name in enumerate(added)}
-        editor = RowEditor(self._sheet, [places[name] for name in edits.columns])
-        header = tuple(name if name in added else None for name in edits.columns)
-        values = ((number, edits.next_row()) for number in numbers)
-        write_copy(out, parts, editor.rows((self._header_row, header), values))
+        columns = [places[name] for name in edits.columns]
+        values = {number: dict(zip(columns, edits.next_row(), strict=True)) for number in numbers}
+        values[self._header_row] = {places[name]: name for name in added}
+        editor = RowEditor(self._sheet, values)
+        parts.unmerge(editor.split)
+        write_copy(out, parts, editor.rows(self._header_row))
         self._note(*parts.notes, *editor.notes())

@@ -63,11 +63,12 @@ def is_total(row: Row, names: Sequence[str]) -> bool:
     ]
     typed = [value for column, value in row.values.items() if column not in row.formulas]
     says_total = any(isinstance(value, str) and _TOTAL.search(value) for value in typed)
-    if any(_aggregates(*each) for each in own):
+    if found := [each[0] for each in own if _aggregates(*each)]:
         # Beside typed numbers, an average stands in for one missing measurement.
-        return says_total or all(isinstance(value, str) for value in typed)
-    # A grand total adds up subtotals, as in B10+B20.
+        is_sum = any(re.search("SUM|SUBTOTAL", formula) for formula in found)
+        return is_sum or says_total or all(isinstance(value, str) for value in typed)
+    # A row that is called a total may do more with its column, as in B10+B20 or SUM(B2:B9)*1.2.
     return says_total and any(
-        re.fullmatch(rf"(SUM\()?({letter}\d+[+,])+{letter}\d+\)?", formula.replace("$", ""))
+        re.search(rf"(?<![\w!$])\$?{letter}(\$?)\d+[:+,]\$?{letter}\1\d", formula)
         for formula, letter, _ in own
     )

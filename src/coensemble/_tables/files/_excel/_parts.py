@@ -77,6 +77,15 @@ class PartEditor:
             links[:] = [each for each in links if each.get("Id") != key]
             types[:] = [t for t in types if t.get("PartName", "").lower() != f"/{part.lower()}"]
 
+    def unmerge(self, ranges: set[Range]) -> None:
+        root = self._edit(self.sheet.part)
+        for merges in root.findall("{*}mergeCells") if ranges else ():
+            merges[:] = [m for m in merges.iterfind("*") if Range.parse(m.get("ref")) not in ranges]
+            merges.set("count", str(len(merges)))
+            if len(merges) == 0:
+                # Excel takes an empty list for damage.
+                root.remove(merges)
+
     def add_columns(
         self, names: list[str], table: Table | None, rows: tuple[int, int], filled: dict[int, int]
     ) -> int:

@@ -4,7 +4,6 @@ import math
 import shutil
 import zipfile
 from collections.abc import Iterator
-from itertools import chain
 from numbers import Real
 from typing import IO, Any
 
@@ -16,9 +15,6 @@ from coensemble._tables.files._excel._parts import PartEditor
 from coensemble._tables.files._excel._sheet import Sheet, cells_by_column, numbered_rows
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import listing
-
-#: A row's number and its new values; None leaves a cell as it is.
-RowValues = tuple[int, tuple[Any, ...]]
 
 
 def _set_value(cell: Any, value: Any, row: int, column: int) -> None:
@@ -38,37 +34,50 @@ def _set_value(cell: Any, value: Any, row: int, column: int) -> None:
 
 
 class RowEditor:
-    """Puts values into the `columns` of a sheet."""
+    """Puts `values`, given by row and then by column, into a sheet."""
 
-    def __init__(self, sheet: Sheet, columns: list[int]):
-        self._sheet, self._columns = sheet, columns
-        self._merges, self._arrays = RangesByRow(sheet.merges), RangesByRow(sheet.arrays)
-        self._merged_values: dict[Range, Any] = {}
+    def __init__(self, sheet: Sheet, values: dict[int, dict[int, Any]]):
+        self._sheet, self._values = sheet, values
+        #: A merged cell shows one value, so those that are given several must be split.
+        self.split = set(filter(self._gets_several_values, sheet.merges))
+        self._merges = RangesByRow([each for each in sheet.merges if each not in self.split])
+        self._arrays = RangesByRow(sheet.arrays)
         self._replaced: list[str] = []
         #: The text, row and column of each shared formula whose defining cell was replaced.
         self._shared: dict[str, tuple[str, int, int]] = {}
 
-    def rows(self, header: RowValues, data: Iterator[RowValues]) -> Iterator[Any]:
+    def _gets_several_values(self, merge: Range) -> bool:
+        shown = self._values.get(merge.top, {}).get(merge.left)
+        return any(
+            merge.left <= column <= merge.right and value != shown
+            for number in range(merge.top, merge.bottom + 1)
+            for column, value in self._values.get(number, {}).items()
+        )
+
+    def rows(self, header_row: int) -> Iterator[Any]:
         """Yield the XML of every row of the sheet, with the values put in."""
-        edits = chain([header], data)
-        edit = next(edits, None)
         for number, row in numbered_rows(self._sheet.workbook, self._sheet.part):
-            if edit is not None and edit[0] == number:
-                self._edit(row, *edit, is_header=edit is header)
-                edit = next(edits, None)
+            if number in self._values:
+                self._edit(row, number, is_header=number == header_row)
             if self._shared:
                 self._unshare(row, number)
             yield row
 
     def notes(self) -> list[str]:
-        cells = listing(self._replaced)
-        return [f"Formulas that gave no label were replaced by one: {cells}."] if cells else []
+        changes = {
+            "Formulas that gave no label were replaced by one": self._replaced,
+            "Merged cells were split, so that each row shows its own label": sorted(self.split),
+        }
+        return [f"{change}: {listing(cells)}." for change, cells in changes.items() if cells]
 
-    def _edit(self, row: Any, number: int, values: tuple[Any, ...], *, is_header: bool) -> None:
+    def _edit(self, row: Any, number: int, *, is_header: bool) -> None:
         cells, merges = cells_by_column(row), self._merges.at(number)
         row.attrib.pop("spans", None)
-        for column, value in zip(self._columns, values, strict=True):
-            if self._is_covered(merges, number, column, value) or value is None:
+        for column, value in self._values[number].items():
+            is_covered = any(
+                m.left <= column <= m.right and (m.top, m.left) != (number, column) for m in merges
+            )
+            if value is None or is_covered:
                 continue
             for array in self._arrays.at(number):
                 if array.left <= column <= array.right:
@@ -87,20 +96,6 @@ class RowEditor:
                 if formula.get("t") == "shared" and formula.text:
                     self._shared[formula.get("si")] = formula.text, number, column
             _set_value(cell, value, number, column)
-
-    def _is_covered(self, merges: list[Range], number: int, column: int, value: Any) -> bool:
-        """Return whether a cell lies under a merged one, which must then show its `value`."""
-        for merge in merges:
-            if (number, column) == (merge.top, merge.left):
-                self._merged_values[merge] = value
-            elif merge.left <= column <= merge.right:
-                if value != self._merged_values.get(merge):
-                    raise InputError(
-                        f"Cell {address(number, column)} needs a label of its own, but is merged "
-                        f"into {merge}. Unmerge that range, or write a .csv file."
-                    )
-                return True
-        return False
 
     def _unshare(self, row: Any, number: int) -> None:
         """Give their own formula to the cells that borrowed it from a replaced one."""
