@@ -61,7 +61,7 @@ def _storable(value: Any, row: int, column: int) -> Any:
         return None
     elif isinstance(value, int | Decimal):
         # Excel keeps 15 digits of a number, no time zone, and no date before 1900.
-        fits = abs(value) < 10**15 and Decimal(f"{value:.15g}") == value
+        fits = -(10**15) < value < 10**15 and Decimal(f"{value:.15g}") == value
     elif isinstance(value, float):
         fits = math.isfinite(value)
     else:

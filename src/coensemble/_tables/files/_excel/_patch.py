@@ -64,7 +64,7 @@ class RowEditor:
             yield row
 
     def notes(self) -> list[str]:
-        changes = {
+        changes: dict[str, list[Any]] = {
             "Formulas that gave no label were replaced by one": self._replaced,
             "Merged cells were split, so that each row shows its own label": sorted(self.split),
         }
