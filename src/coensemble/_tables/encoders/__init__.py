@@ -7,11 +7,14 @@ an encoder are imported when it is first used.
 
 from coensemble._tables.encoders._encoder import Encoder, EncoderUnavailable
 from coensemble._tables.encoders._find import find_encoder, require_encoder
+from coensemble._tables.encoders._pictures import PICTURE_SUFFIXES, embed_pictures
 from coensemble._tables.encoders._texts import embed_texts
 
 __all__ = [
+    "PICTURE_SUFFIXES",
     "Encoder",
     "EncoderUnavailable",
+    "embed_pictures",
     "embed_texts",
     "find_encoder",
     "require_encoder",

@@ -10,6 +10,8 @@ Modality = Literal["text", "picture"]
 Announce = Callable[[str], None]
 Progress = Callable[[int, int], None]
 
+CHOOSE_ANOTHER = "Choose another with --encoder NAME or --encoder FOLDER."
+
 
 class Encoder(Record):
     """The identity of a pretrained encoder.
@@ -34,12 +36,14 @@ class Encoder(Record):
     def check(self) -> None:
         if not all(isinstance(each, str) for each in (self.name, self.revision, self.checksum)):
             raise ValueError("An encoder's name, revision and checksum must be text.")
-        # The revision becomes part of a path in the cache.
-        if self.revision and not self.revision.isalnum():
-            raise ValueError(f"{self.revision!r} is not the revision of an encoder.")
         if not isinstance(self.width, int) or self.width < 1:
             raise ValueError(f"{self.width!r} is not the width of an encoder.")
 
 
 class EncoderUnavailable(RunError):
     """An encoder's weights are not on this machine, and cannot be downloaded now."""
+
+
+def reason(error: Exception) -> str:
+    """Return the first line of a library's error, to be quoted in a message."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from coensemble._tables.encoders._encoder import Modality
-from coensemble._utils.errors import InputError
+from coensemble._tables.encoders._encoder import CHOOSE_ANOTHER, Modality
+from coensemble._utils.errors import InputError, RunError
 
 CONFIG = "config.json"
 TOKENIZER = "tokenizer.json"
@@ -20,20 +20,14 @@ SAFETENSORS = "model.safetensors"
 
 # In order of preference, which is the same on every machine so that a saved model can travel.
 _WEIGHTS = {
-    "text": [
-        "onnx/model_quantized.onnx",
-        "model_quantized.onnx",
-        "onnx/model.onnx",
-        "model.onnx",
-        SAFETENSORS,
-    ],
+    "text": ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", SAFETENSORS],
     "picture": [SAFETENSORS],
 }
 _REQUIRED = {"text": [CONFIG, TOKENIZER], "picture": [CONFIG, PREPROCESSOR]}
 _OPTIONAL = {"text": [POOLING, SENTENCE_CONFIG], "picture": []}
 _EXTRAS = {
-    "text": ("encoders", ["torch", "transformers"]),
-    "picture": ("pictures", ["torch", "transformers", "PIL"]),
+    "text": ("A text encoder without ONNX needs", "encoders", ["torch", "transformers"]),
+    "picture": ("Pictures need", "pictures", ["torch", "transformers", "PIL"]),
 }
 
 
@@ -54,40 +48,40 @@ class Files:
 
     def checksum(self) -> str:
         """Return the SHA-256 over the files' contents."""
-        total = hashlib.sha256()
-        for name in self.names:
-            with open(self.folder / name, "rb") as file:
-                total.update(hashlib.file_digest(file, "sha256").digest())
-        return total.hexdigest()
+        digests = (digest(self.folder / name) for name in self.names)
+        return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
-def variants(name: str, present: Collection[str], modality: Modality) -> list[list[str]]:
-    """Return the files needed for each form of the weights that is present, the preferred first."""
-    weights = [each for each in _WEIGHTS[modality] if each in present]
-    missing = [each for each in _REQUIRED[modality] if each not in present]
+def digest(path: Path) -> bytes:
+    """Return the SHA-256 of a file's content."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def variants(name: str, has: Callable[[str], bool], modality: Modality) -> list[list[str]]:
+    """Return the files needed for each form of the weights that is there, the preferred first."""
+    weights = list(filter(has, _WEIGHTS[modality]))
+    missing = [each for each in _REQUIRED[modality] if not has(each)]
     if not weights:
-        missing.append("model.onnx or " * (modality == "text") + SAFETENSORS)
+        missing.append(" or ".join(_WEIGHTS[modality][-2:]))
     if missing:
         raise InputError(
-            f"{name} cannot be used as a {modality} encoder: it has no {' and no '.join(missing)}. "
-            "Choose another with --encoder NAME or --encoder FOLDER."
+            f"{name} is no {modality} encoder: it has no {' and no '.join(missing)}. "
+            + CHOOSE_ANOTHER
         )
-    shared = _REQUIRED[modality] + _OPTIONAL[modality]
+    settings = _REQUIRED[modality] + _OPTIONAL[modality]
     # A large ONNX model keeps its numbers in a second file.
-    return [[n for n in (each, f"{each}_data", *shared) if n in present] for each in weights]
+    return [list(filter(has, [each, f"{each}_data", *settings])) for each in weights]
 
 
 def in_folder(folder: Path, modality: Modality) -> list[Files]:
     """Return each form of the encoder in a folder, the preferred first."""
-    known = _WEIGHTS[modality] + _REQUIRED[modality] + _OPTIONAL[modality]
-    known += [f"{each}_data" for each in _WEIGHTS[modality]]
-    present = [name for name in known if (folder / name).is_file()]
-    return [Files(folder, names) for names in variants(str(folder), present, modality)]
+    found = variants(str(folder), lambda name: (folder / name).is_file(), modality)
+    return [Files(folder, names) for names in found]
 
 
-def require_extra(modality: Modality) -> None:
-    """Raise `ImportError` unless the packages that run safetensors weights are installed."""
-    extra, modules = _EXTRAS[modality]
-    if not all(find_spec(module) for module in modules):
-        who = "Pictures need" if modality == "picture" else "A text encoder without ONNX needs"
-        raise ImportError(f"{who} more packages: pip install 'coensemble[{extra}]'")
+def require_extra(modality: Modality, weights: str) -> None:
+    """Raise `RunError` unless the packages that run a file of weights are installed."""
+    who, extra, modules = _EXTRAS[modality]
+    if weights == SAFETENSORS and not all(map(find_spec, modules)):
+        raise RunError(f"{who} more packages: pip install 'coensemble[{extra}]'")

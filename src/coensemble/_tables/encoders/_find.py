@@ -1,20 +1,30 @@
 """Finding an encoder's weights, and remembering them for the rest of the process."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from coensemble._tables.encoders._encoder import Announce, Encoder, EncoderUnavailable, Modality
+from coensemble._tables.encoders._encoder import (
+    CHOOSE_ANOTHER,
+    Announce,
+    Encoder,
+    EncoderUnavailable,
+    Modality,
+    reason,
+)
 from coensemble._tables.encoders._files import SAFETENSORS, Files, in_folder, require_extra
-from coensemble._tables.encoders._hub import DEFAULTS, fetch
-from coensemble._tables.encoders._text_network import TextNetwork
+from coensemble._tables.encoders._hub import fetch
+from coensemble._tables.encoders._networks import PictureNetwork, TextNetwork
 from coensemble._utils.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-_NETWORKS: dict[str, Callable[[Files], Any]] = {"text": TextNetwork}
+_DEFAULTS = {"text": "Xenova/all-MiniLM-L6-v2", "picture": "facebook/dinov2-small"}
+_REVISIONS = {
+    _DEFAULTS["text"]: "751bff37182d3f1213fa05d7196b954e230abad9",
+    _DEFAULTS["picture"]: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+}
 # Loaded networks by checksum. They hold the weights, so later changes on disk cannot reach them.
 _loaded: dict[str, Any] = {}
 _lock = Lock()
@@ -24,15 +34,15 @@ def find_encoder(choice: str | None, modality: Modality, announce: Announce) -> 
     """Return the encoder with a name on the hub or in a folder; for None, the default one.
 
     `announce` is given one line before a download. Raises `EncoderUnavailable` if the download
-    fails, `InputError` if `choice` is no usable encoder, and `ImportError` if an extra is missing.
+    fails, `InputError` if `choice` is no usable encoder, and `RunError` if an extra is missing.
     """
     if modality == "picture":
-        require_extra(modality)
+        require_extra(modality, SAFETENSORS)
     if choice and (folder := Path(choice).expanduser()).is_dir():
         name, revision, files = str(folder.absolute()), "", in_folder(folder, modality)[0]
     else:
-        name = DEFAULTS[modality] if choice is None else choice
-        files, revision = fetch(name, None, modality, announce)
+        name = _DEFAULTS[modality] if choice is None else choice
+        files, revision = fetch(name, _REVISIONS.get(name), modality, announce)
     checksum = files.checksum()
     return Encoder(name, revision, checksum, _load(files, checksum, modality).width)
 
@@ -46,8 +56,6 @@ def require_encoder(
     """
     if folder is None and encoder.checksum in _loaded:
         return
-    if modality == "picture":
-        require_extra(modality)
     if folder is None and encoder.revision:
         found = [fetch(encoder.name, encoder.revision, modality, announce)[0]]
     else:
@@ -77,18 +85,16 @@ def network_of(encoder: Encoder, modality: Modality) -> Any:
 
 def _load(files: Files, checksum: str, modality: Modality) -> Any:
     """Return the network in these files, which is loaded only once."""
-    if files.weights.name == SAFETENSORS:
-        require_extra(modality)
+    require_extra(modality, files.weights.name)
     with _lock:
         if checksum not in _loaded:
             try:
-                _loaded[checksum] = _NETWORKS[modality](files)
+                _loaded[checksum] = (TextNetwork if modality == "text" else PictureNetwork)(files)
             except (ImportError, MemoryError):
                 raise
             except Exception as error:  # onnxruntime and tokenizers raise nothing narrower
-                reason = str(error).strip().partition("\n")[0].rstrip(".")
                 raise InputError(
                     f"The files in {files.folder} cannot be run as a {modality} encoder "
-                    f"({reason}). Choose another with --encoder NAME or --encoder FOLDER."
+                    f"({reason(error)}). {CHOOSE_ANOTHER}"
                 ) from error
         return _loaded[checksum]

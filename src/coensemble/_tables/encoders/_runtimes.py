@@ -8,16 +8,15 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
-from coensemble._tables.encoders._files import Files
+from coensemble._tables.encoders._files import CONFIG, Files
 from coensemble._utils.typing import Array
 
 
-def onnx_tokens(files: Files) -> Callable[[Array], Array]:
-    """Return a function from token ids, (1, tokens), to their states, (1, tokens, width)."""
+def onnx_model(files: Files) -> Callable[[Array], Array]:
+    """Return a function from token ids, (1, tokens), to their states, (tokens, width)."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
@@ -25,9 +24,7 @@ def onnx_tokens(files: Files) -> Callable[[Array], Array]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        str(files.weights), options, providers=["CPUExecutionProvider"]
-    )
+    session = onnxruntime.InferenceSession(files.weights, options, ["CPUExecutionProvider"])
     inputs = [each.name for each in session.get_inputs()]
     output = [session.get_outputs()[0].name]
 
@@ -36,32 +33,48 @@ def onnx_tokens(files: Files) -> Callable[[Array], Array]:
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(ids.size, dtype=ids.dtype)[None],
         }
-        return session.run(output, {name: given[name] for name in inputs})[0]
+        return session.run(output, {name: given[name] for name in inputs})[0][0]
 
     return run
 
 
-def torch_model(files: Files) -> Callable[[Array], Any]:
-    """Return a function from a transformers model's main input to its outputs."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+def torch_model(files: Files) -> Callable[[Array], Array]:
+    """Return a function from a transformers model's input, (1, ...), to its last states."""
     import torch
-    from transformers import AutoModel
+    from safetensors.torch import load_file
+    from transformers import MODEL_MAPPING, AutoConfig
+    from transformers.utils.logging import set_tqdm_hook
 
-    model = AutoModel.from_pretrained(
-        files.folder,
-        local_files_only=True,
-        trust_remote_code=False,
-        use_safetensors=True,
-        dtype=torch.float32,
-    )
+    # Given a folder, transformers would follow its settings to other weights and to kernels on the
+    # hub, which are code. So it gets only the tensors, and settings that name no code.
+    settings = {
+        key: value
+        for key, value in files.settings(CONFIG).items()
+        if "implementation" not in key and key != "quantization_config"
+    }
+    config = AutoConfig.for_model(**settings)
+    hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        model, report = MODEL_MAPPING[type(config)].from_pretrained(
+            None,
+            config=config,
+            state_dict=load_file(files.weights),
+            dtype=torch.float32,
+            attn_implementation="eager",
+            output_loading_info=True,
+        )
+    finally:
+        set_tqdm_hook(hook)
+    # What is missing would be drawn at random, anew in every process. The pooler is not used.
+    if missing := [key for key in report["missing_keys"] if not key.startswith("pooler")]:
+        raise ValueError(f"the weights lack {min(missing)}")
 
-    def run(values: Array) -> Any:
+    def run(values: Array) -> Array:
         if torch.get_num_threads() != 1:
             torch.set_num_threads(1)
         with torch.inference_mode():
-            return model(torch.tensor(values))
+            return model(torch.tensor(values)).last_hidden_state[0].numpy()
 
     return run
 
