@@ -120,7 +120,7 @@ def test_a_silent_hub_holds_up_neither_the_call_nor_the_exit(hub):
     hub.answering.clear()
     code = "from coensemble._tables.encoders import *; find_encoder(None, 'text', print)"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
-    assert "EncoderUnavailable: The encoder" in run.stderr
+    assert "could not be downloaded (the hub does not answer)" in run.stderr
 
 
 def test_offline_mode_asks_nobody(hub, monkeypatch):

@@ -57,11 +57,14 @@ class VectorCache:
                     self._database = sqlite3.connect(
                         self._path, isolation_level=None, check_same_thread=False
                     )
-                    self._database.execute(
+                    self._database.executescript(
+                        "PRAGMA synchronous = OFF;"  # a cache is not worth waiting for the disk
                         "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
                     )
                 return self._database.execute(statement, values).fetchone()
             except (sqlite3.Error, OSError) as error:
                 self._failed = True
-                logger.warning("The cache %s is not used: %s.", self._path, error)
+                logger.warning(
+                    "The cache %s is not used (%s). It is safe to delete.", self._path, error
+                )
                 return None

@@ -84,7 +84,8 @@ def _ask(name: str, revision: str | None) -> tuple[str, dict[str, int]]:
 
 
 def _unavailable(name: str, error: Exception) -> EncoderUnavailable:
+    why = "the hub does not answer" if isinstance(error, TimeoutError) else reason(error)
     return EncoderUnavailable(
-        f"The encoder {name} could not be downloaded ({reason(error)}). "
+        f"The encoder {name} could not be downloaded ({why}). "
         "Try again later, or give a copy of it with --encoder FOLDER."
     )

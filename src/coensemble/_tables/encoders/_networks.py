@@ -22,7 +22,7 @@ from coensemble._utils.typing import Array
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MAX_TOKENS = 128
+MAX_TOKENS = 256
 # DINOv2 takes any multiple of 14 pixels, and is much quicker with this than with its usual 224.
 _DINOV2_PIXELS = 168
 
@@ -60,7 +60,7 @@ class TextNetwork:
 
 
 class PictureNetwork:
-    """A picture encoder's scaling and weights. The whole picture is squeezed into a square."""
+    """A picture encoder's scaling and weights."""
 
     def __init__(self, files: Files) -> None:
         from PIL import Image
@@ -74,7 +74,11 @@ class PictureNetwork:
             (self.width,) = self(Image.new("RGB", (1, 1))).shape
 
     def __call__(self, picture: "Image") -> Array:
-        pixels = np.asarray(picture.resize((self.side, self.side)), dtype=np.float32) / 255
+        from PIL import ImageOps
+
+        # The central crop that such encoders are evaluated on: 224 pixels of 256.
+        square = ImageOps.fit(picture, (self.side, self.side), bleed=1 / 16)
+        pixels = np.asarray(square, dtype=np.float32) / 255
         states = self._model(((pixels - self._mean) / self._std).transpose(2, 0, 1)[None])
         # A transformer sums a picture up in its first token; a convolutional network gives maps.
         return _unit(states[0] if states.ndim == 2 else states.mean(axis=(1, 2)))

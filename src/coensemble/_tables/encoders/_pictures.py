@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 PICTURE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 # Whatever a file is called, no other decoder sees it: the one for EPS would start Ghostscript.
 _FORMATS = ["BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP"]
+_VERSION = b"1"  # of the way from a file to its vector; another makes the cached ones stale
 _MAX_PIXELS = 80_000_000
 _MAX_BYTES = 500_000_000
 # Joining a URL to a folder leaves one slash of the two.
@@ -44,13 +45,13 @@ def embed_pictures(
     """
     network = network_of(encoder, "picture")
     names = [os.fspath(path or "") for path in paths]
-    reasons = {}
+    reasons: dict[str, str] = {}
 
     def encode(name: str) -> Array | float:
         if not name.strip():
             return 0.0
         try:
-            key = encoder.checksum.encode() + digest(_checked(name))
+            key = _VERSION + encoder.checksum.encode() + digest(_checked(name))
             if (vector := cache.get(key)) is not None:
                 return vector
             picture = _read(name, network.side)

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,7 @@ def onnx_model(files: Files) -> Callable[[Array], Array]:
 
 def torch_model(files: Files) -> Callable[[Array], Array]:
     """Return a function from a transformers model's input, (1, ...), to its last states."""
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")  # some architectures fetch code unasked
     import torch
     from safetensors.torch import load_file
     from transformers import MODEL_MAPPING, AutoConfig
@@ -54,9 +56,10 @@ def torch_model(files: Files) -> Callable[[Array], Array]:
         if "implementation" not in key and key != "quantization_config"
     }
     config = AutoConfig.for_model(**settings)
+    architecture: Any = MODEL_MAPPING[type(config)]
     hook = set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
-        model, report = MODEL_MAPPING[type(config)].from_pretrained(
+        model, report = architecture.from_pretrained(
             None,
             config=config,
             state_dict=load_file(files.weights),
