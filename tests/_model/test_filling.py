@@ -36,7 +36,7 @@ def test_a_sample_keeps_every_label_and_does_not_depend_on_the_chunks(
     for cells in (200, 9999):
         with pytest.MonkeyPatch.context() as patch, open_table(path, ["y"]) as file:
             patch.setattr(_base, "_CHUNK_CELLS", cells)
-            patch.setattr(_sample, "MAX_UNLABELED", limit)
+            patch.setattr(_sample, "sampled_rows", lambda _: limit)
             samples.append(read_sample(file, "y", [], seed))
     small, large = samples
     assert_array_equal(small.positions, large.positions)
@@ -47,7 +47,7 @@ def test_a_sample_keeps_every_label_and_does_not_depend_on_the_chunks(
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet", "folder"])
 def test_rows_beyond_the_sample_are_streamed(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(_sample, "MAX_UNLABELED", 200)
+    monkeypatch.setattr(_sample, "sampled_rows", lambda _: 200)
     monkeypatch.setattr(_base, "_CHUNK_CELLS", 1000)
     (frame, truth), path, out = table(), tmp_path / name, tmp_path / f"out-{name}"
     if name == "t.csv":
@@ -76,7 +76,7 @@ def test_a_folder_is_never_overwritten_or_left_half_written(tmp_path):
         model.predict_parquet(tmp_path / "in", tmp_path / "in")
     assert "inside an input" in command("predict", "m", "in", "-o", "in/x.csv", cwd=tmp_path).stderr
     frame.drop(columns="x1").to_parquet(tmp_path / "in" / "z.parquet")
-    with pytest.raises(ValueError, match="lacks: x1"):
+    with pytest.raises(ValueError, match="already has a column"):
         model.predict_parquet(tmp_path / "in", tmp_path / "out")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "m"]
 

@@ -49,6 +49,7 @@ class Input:
     X: pd.DataFrame
     target: str
     labels: GivenLabels
+    conventions: Conventions
     #: The columns of numbers that the file declares to be categories.
     coded: list[str]
     notes: list[str]
@@ -74,7 +75,7 @@ def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Inpu
             sample = read_sample(file, find_name(target, file.names), labeling.no_label, seed)
             start, frame = len(frame), _stack(frame, sample, file, target, notes)
             n_read += sample.n_rows
-        conventions = Conventions(reading.decimal, reading.day_first)
+        conventions = Conventions(reading.decimal or file.decimal, reading.day_first)
         labels = _read_labels(frame.pop(target), labeling, conventions, declared.get(target))
         coded = [
             name
@@ -83,7 +84,7 @@ def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Inpu
         ]
         refuse_own_output(target, list({*names, *file.names}), numbers=labels.is_numbers)
         place = (start, sample.positions, sample.n_rows, n_read - len(frame))
-        yield Input(file, *place, frame, target, labels, coded, notes + labels.notes)
+        yield Input(file, *place, frame, target, labels, conventions, coded, notes + labels.notes)
 
 
 def _read_labels(

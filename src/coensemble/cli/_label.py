@@ -9,8 +9,7 @@ from typing import Any
 from coensemble._engines.executors import connect
 from coensemble._evidence.report import accuracy_sentence, gain_sentence, warning_sentences
 from coensemble._model.filling import Filling, Job, Known
-from coensemble._tables.columns import Conventions
-from coensemble._tables.files import STANDARD_STREAM, destination
+from coensemble._tables.files import STANDARD_STREAM, check_conversion, destination
 from coensemble._utils.atomic import check_new_folder
 from coensemble._utils.errors import InputError
 from coensemble.cli._input import Input, read_input
@@ -43,18 +42,20 @@ def run(
     if outputs.model == STANDARD_STREAM:
         raise InputError("--save needs the name of a file.")
     check_outputs(output, extras, [reading.table, labeling.unlabeled])
+    check_conversion(source, output)
     if is_folder_job(source, output):
         check_new_folder(output)
     with connect(cluster) as client, read_input(reading, labeling, learning.seed) as data:
         filling.check_for(numbers=data.labels.is_numbers)
-        model = make_model(reading, learning, data)
+        model = make_model(learning, data)
         if outputs.model is not None:
             model.check_saveable()
         fit(model, data, labeling, needs_gaps=False, client=client)
         own = slice(data.start, None)
         known = Known(data.positions, data.n_rows, model.row_outputs_[own], data.labels.y[own])
-        conventions = Conventions(reading.decimal, reading.day_first)
-        job = Job(model.predictor_, data.target, filling, data.labels.no_label, conventions, known)
+        job = Job(
+            model.predictor_, data.target, filling, data.labels.no_label, data.conventions, known
+        )
         counts = write(job, data.file, output, learning.jobs, client)
     summary, row_numbers = _as_written(model.summary_, data, counts), data.X.index
     if outputs.model is not None:

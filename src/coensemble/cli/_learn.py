@@ -12,7 +12,7 @@ import coensemble
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import listing
 from coensemble.cli._input import Input
-from coensemble.cli._options import Labeling, Learning, Reading
+from coensemble.cli._options import Labeling, Learning
 from coensemble.cli._terminal import progress_bar
 
 
@@ -25,7 +25,7 @@ def _import_candidate(path: str) -> Any:
         raise InputError(f"--candidate {path} is not MODULE:NAME of an object: {error}.") from error
 
 
-def make_model(reading: Reading, learning: Learning, data: Input) -> Any:
+def make_model(learning: Learning, data: Input) -> Any:
     numbers = data.labels.is_numbers
     if learning.seconds <= 0:
         raise InputError(f"--time must be more than 0 seconds; got {learning.seconds:g}.")
@@ -55,8 +55,8 @@ def make_model(reading: Reading, learning: Learning, data: Input) -> Any:
         column_kinds=kinds,
         group_column=learning.group,
         time_column=learning.time_column,
-        decimal=reading.decimal,
-        day_first=reading.day_first,
+        decimal=data.conventions.decimal,
+        day_first=data.conventions.day_first,
         checkpoint=learning.checkpoint,
         n_jobs=learning.jobs,
         random_state=learning.seed,

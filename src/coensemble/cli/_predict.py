@@ -7,7 +7,7 @@ from coensemble._model import file as modelfile
 from coensemble._model.filling import Filling, Job
 from coensemble._tables.columns import Conventions
 from coensemble._tables.features import TableEncoder
-from coensemble._tables.files import open_table
+from coensemble._tables.files import check_conversion, open_table
 from coensemble._utils.errors import InputError
 from coensemble.cli._options import Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
@@ -26,18 +26,19 @@ def run(
 ) -> None:
     output = output or default_output(reading.table)
     check_outputs(output, [], [model, reading.table])
+    check_conversion(reading.table, output)
     if cluster is not None and not is_folder_job(reading.table, output):
         raise InputError("A cluster predicts a folder of Parquet files, into another folder.")
     saved = modelfile.read(model)
     encoder = saved.predictor.encoder
     if not isinstance(encoder, TableEncoder):
         raise InputError(f"{model} was fitted to a sparse matrix; use it from Python.")
-    conventions = Conventions(reading.decimal, reading.day_first)
-    job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
     wanted = [column.name for column in encoder.columns]
     with (
         connect(cluster) as client,
         open_table(reading.table, wanted, reading.sheet, reading.encoding) as file,
     ):
+        conventions = Conventions(reading.decimal or file.decimal, reading.day_first)
+        job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
         counts = write(job, file, output, jobs, client)
     say([*file.notes, f"{job.describe(counts)}.", f"Wrote {name_of(output)}"], [output])

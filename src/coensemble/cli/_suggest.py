@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from coensemble._evidence.report import accuracy_sentence
-from coensemble._tables.files import write_frames
+from coensemble._tables.files import check_conversion, write_frames
 from coensemble.cli._input import read_input
 from coensemble.cli._learn import fit, make_model
 from coensemble.cli._options import Labeling, Learning, Reading
@@ -15,8 +15,9 @@ from coensemble.cli._terminal import name_of, say
 
 def run(reading: Reading, labeling: Labeling, learning: Learning, n: int, output: Path) -> None:
     check_outputs(output, [], [reading.table, labeling.unlabeled])
+    check_conversion(None, output)
     with read_input(reading, labeling, learning.seed) as data:
-        model = make_model(reading, learning, data)
+        model = make_model(learning, data)
         fit(model, data, labeling, needs_gaps=True)
     positions = model.suggest(n)
     rows = data.X.iloc[positions]

@@ -7,11 +7,8 @@ import pandas as pd
 
 from coensemble._tables.files import TableFile
 from coensemble._tables.labels import split_cells
+from coensemble._utils.limits import sampled_rows
 from coensemble._utils.typing import Array
-
-MAX_UNLABELED = 200_000
-_MAX_CELLS = 10_000_000
-_FEWEST_UNLABELED = 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +23,7 @@ class Sample:
 def read_sample(file: TableFile, target: str | None, no_label: list[str], seed: int) -> Sample:
     """Read a file once, in memory that does not grow with its unlabeled rows."""
     file.check_size()
-    limit = int(np.clip(_MAX_CELLS // len(file.names), _FEWEST_UNLABELED, MAX_UNLABELED))
+    limit = sampled_rows(len(file.names))
     rng, n_rows = np.random.default_rng(seed), 0
     frames: list[pd.DataFrame] = []
     # Each row without a label draws a lot, and the lowest lots stay. A placeholder such as "NA"

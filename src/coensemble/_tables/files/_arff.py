@@ -41,6 +41,8 @@ def _between_commas(tokens: list[str]) -> list[str]:
 class ArffFile(TableFile):
     """Read as text, like a CSV. SciPy's reader takes neither text columns nor sparse rows."""
 
+    decimal = "."
+
     def __init__(self, source: Source):
         super().__init__(source)
         declared = list(self._attributes())

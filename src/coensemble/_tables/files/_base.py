@@ -48,6 +48,8 @@ class TableFile(ABC):
 
     names: list[str]
     format: str
+    #: The decimal mark, if the format prescribes one.
+    decimal: str | None = None
 
     def __init__(self, source: Source):
         self.source = source

@@ -18,7 +18,7 @@ def merge_spellings(values: Array, counts: Array, notes: list[str]) -> Array:
     groups = defaultdict(list)
     keep_case = case_matters(values)
     for i, value in enumerate(values):
-        groups[fold(value, keep_case=keep_case)].append(i)
+        groups[fold(re.sub(r"(?<=\w\w)\.\s*$", "", value), keep_case=keep_case)].append(i)
     merged = values.copy()
     for group in (group for group in groups.values() if len(group) > 1):
         best = min(

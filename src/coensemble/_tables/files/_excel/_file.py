@@ -165,10 +165,6 @@ class ExcelFile(TableFile):
                 f"column {self.names[column - 1]!r}, has no saved result. {_RECALCULATE}"
             )
 
-    def count_rows(self, limit: int) -> int:
-        # The limit on the unpacked size has bounded the rows already.
-        return 0
-
     def chunks(self) -> Iterator[pd.DataFrame]:
         for batch in batches(self._data_rows(), self.chunk_rows):
             yield object_frame([row for _, row in batch], self.names, [n for n, _ in batch])
