@@ -75,7 +75,7 @@ def test_a_folder_is_never_overwritten_or_left_half_written(tmp_path):
     with pytest.raises(ValueError, match="it exists"):
         model.predict_parquet(tmp_path / "in", tmp_path / "in")
     assert "inside an input" in command("predict", "m", "in", "-o", "in/x.csv", cwd=tmp_path).stderr
-    frame.drop(columns="x1").to_parquet(tmp_path / "in" / "z.parquet")
+    frame.assign(y_source="given").to_parquet(tmp_path / "in" / "z.parquet")
     with pytest.raises(ValueError, match="already has a column"):
         model.predict_parquet(tmp_path / "in", tmp_path / "out")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "m"]
