@@ -1,11 +1,16 @@
 """How the inner loops are compiled."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import njit
 
-# None of them allocates, and counting references to their arguments would cost as much as the
-# work in a small node, so numba's runtime is off.
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 
-kernel = njit(**_OPTIONS)
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on its first call, and cache the code if there is a folder for it."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:
+        # Neither the installation nor the user's cache folder can be written.
+        return njit(**options)(function)
