@@ -1,13 +1,40 @@
 """The `coensemble` command."""
 
+import ctypes
 import errno
 import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from coensemble._utils.errors import InputError, RunError
 from coensemble.cli._arguments import app
+
+_SMALL_ADDRESS_SPACE, _BYTES_PER_JOB = 16 << 30, 512 << 20
+_M_ARENA_MAX = -8
+
+
+def _fit_address_space() -> None:
+    """Under a low `ulimit -v`, keep the libraries from reserving memory that they never use.
+
+    Arrow's allocator takes a gigabyte, and each thread a heap and a buffer for linear algebra.
+    They read these settings once, so this must run before they are imported.
+    """
+    if sys.platform != "linux":
+        return
+    import resource
+
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if not 0 < cap < _SMALL_ADDRESS_SPACE:
+        return
+    from coensemble._utils.threads import ONE_THREAD
+
+    os.environ.update(ONE_THREAD, ARROW_DEFAULT_MEMORY_POOL="system", MALLOC_ARENA_MAX="1")
+    os.environ.setdefault("LOKY_MAX_CPU_COUNT", str(max(cap // _BYTES_PER_JOB, 1)))
+    # This process has read MALLOC_ARENA_MAX already. Only glibc has the function.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _describe(error: BaseException) -> str:
@@ -31,6 +58,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # The command prints the library's remarks from the summary, in their proper place.
     logging.getLogger("coensemble").setLevel(logging.ERROR)
+    _fit_address_space()
     try:
         app(prog_name="coensemble")
     except Exception as error:

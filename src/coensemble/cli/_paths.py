@@ -7,10 +7,11 @@ from pathlib import Path
 from coensemble._tables.files import STANDARD_STREAM, format_of
 from coensemble._utils.atomic import check_writable
 from coensemble._utils.errors import InputError
+from coensemble._utils.scratch import reserve
 
 
 def default_output(table: Path) -> Path:
-    """A name beside `table` that is still free, since an earlier output may have been edited."""
+    """Reserve an unused name beside `table`, since an earlier output may have been edited."""
     if table == STANDARD_STREAM or not (table.is_file() or table.is_dir()):
         return STANDARD_STREAM
     table = table.resolve() if table.name in ("", "..") else table
@@ -19,7 +20,7 @@ def default_output(table: Path) -> Path:
     suffix = ".csv" if format_of(table) == "arff" else plain.suffix
     tags = ("labeled" if n == 1 else f"labeled-{n}" for n in count(1))
     paths = (table.with_name(f"{plain.stem}.{tag}{suffix}{zipped}") for tag in tags)
-    return next(path for path in paths if not path.exists())
+    return next(path for path in paths if reserve(path))
 
 
 def _same_file(a: Path, b: Path) -> bool:

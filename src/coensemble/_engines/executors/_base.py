@@ -1,11 +1,12 @@
 """What an executor is, and the one that needs no other process."""
 
 import time
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from coensemble._utils.threads import ignore_warnings
 
 #: A function of the data that the executor shares with its workers.
 Task = Callable[[Any], Any]
@@ -24,6 +25,8 @@ class Executor(ABC):
 
     def __init__(self, shared: Any):
         self.shared = shared
+        #: Sentences on what kept the tasks from running where they were meant to.
+        self.fallbacks: list[str] = []
 
     @abstractmethod
     def run(
@@ -43,9 +46,10 @@ CRASHED = Failure("Its process crashed.")
 
 
 def attempt(task: Task, shared: Any) -> Any:
+    """Return the result of `task`, or the `Failure` that describes its error."""
     try:
         # A search tries models that do not converge on purpose; the scores tell.
-        with warnings.catch_warnings(action="ignore"):
+        with ignore_warnings():
             return task(shared)
     except Exception as error:
         return failure(error)
@@ -64,3 +68,15 @@ class InlineExecutor(Executor):
         for position, task in enumerate(tasks):
             if time.monotonic() < deadline:
                 yield position, attempt(task, self.shared)
+
+
+def run_remaining(
+    executor: Executor,
+    tasks: Sequence[Task],
+    positions: Sequence[int],
+    deadline: float,
+    task_seconds: float,
+) -> Iterator[tuple[int, Any]]:
+    """Run the tasks at `positions` on `executor`, and yield their positions among all `tasks`."""
+    for i, result in executor.run([tasks[j] for j in positions], deadline, task_seconds):
+        yield positions[i], result

@@ -10,7 +10,7 @@ import cloudpickle
 import joblib
 
 from coensemble import __version__
-from coensemble._engines.executors._base import Executor, Failure, Task
+from coensemble._engines.executors._base import Executor, Failure, Task, run_remaining
 from coensemble._utils.atomic import write_atomically
 
 
@@ -24,6 +24,7 @@ class Checkpointed(Executor):
     def __init__(self, executor: Executor, folder: Path):
         super().__init__(executor.shared)
         self._executor, self._folder = executor, folder
+        self.fallbacks = executor.fallbacks
         self._data_hash = joblib.hash((__version__, self.shared))
 
     def _path(self, task: Task) -> Path | None:
@@ -45,11 +46,11 @@ class Checkpointed(Executor):
                 left.append(position)
             else:
                 yield position, result
-        for i, result in self._executor.run([tasks[j] for j in left], deadline, task_seconds):
-            if (path := paths[left[i]]) and not isinstance(result, Failure):
+        for position, result in run_remaining(self._executor, tasks, left, deadline, task_seconds):
+            if (path := paths[position]) and not isinstance(result, Failure):
                 with write_atomically(path) as out:
                     cloudpickle.dump(result, out)
-            yield left[i], result
+            yield position, result
 
     def close(self) -> None:
         self._executor.close()

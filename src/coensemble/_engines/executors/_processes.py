@@ -1,189 +1,174 @@
-"""Worker processes on this machine."""
+"""Running tasks in worker processes on this machine."""
 
-import logging
 import multiprocessing
-import os
 import pickle
-import signal
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack
 from typing import Any
 
 import cloudpickle
+from pebble import ProcessExpired, ProcessPool
 
+from coensemble._engines.executors import _pool
 from coensemble._engines.executors._base import (
     CRASHED,
     OUT_OF_TIME,
     Executor,
     InlineExecutor,
     Task,
-    attempt,
     failure,
+    run_remaining,
 )
-from coensemble._engines.executors._loky import LokyContext, ProcessPoolExecutor
-from coensemble._utils.errors import RunError
+from coensemble._utils.scratch import scratch_folder
 
-_ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
-# Where psutil is installed, loky takes a worker's data and caches for a leak, and replaces it.
-_NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
-# Starting a worker takes over a second, so one that is done waits this long for another fit.
-_IDLE_SECONDS = 30
-
-
-_worker_data: Any = None
-
-
-def _start_worker(parent: int) -> None:
-    def follow_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    # Ctrl-C reaches the whole process group, and it is for the parent to act on.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.disable()
-    threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _receive(path: list[str], payload: bytes | None) -> None:
-    global _worker_data
-    sys.path[:] = path
-    _worker_data = None if payload is None else pickle.loads(payload)
-
-
-def _work(payload: bytes) -> Any:
-    if _worker_data is None:
-        raise LookupError("The worker has no data.")
-    return attempt(lambda shared: pickle.loads(payload)(shared), _worker_data)
-
-
-class _Worker:
-    """One process, with a pool of its own so that it can be killed without harm to the rest."""
-
-    def __init__(self) -> None:
-        self.parent = os.getpid()
-        self.pool = ProcessPoolExecutor(
-            1,
-            context=LokyContext(),
-            timeout=_IDLE_SECONDS,
-            initializer=_start_worker,
-            initargs=(self.parent,),
-            env=_ONE_THREAD | _NO_RECYCLING,
-        )
-
-    def kill(self) -> None:
-        self.pool.shutdown(wait=False, kill_workers=True)
-
-
-_idle_workers: deque[_Worker] = deque()
-
-
-@dataclass
-class _Job:
-    worker: _Worker
-    #: None while the worker is starting up and receiving the data.
-    position: int | None
-    expires: float
+_START_SECONDS = 30
 
 
 class ProcessExecutor(Executor):
-    """Runs tasks in single-threaded worker processes, each of which gets the data once."""
+    """Runs tasks in worker processes, each of which reads the data once from a scratch file.
+
+    If the workers cannot start, half as many are tried, and in the end none.
+    """
 
     def __init__(self, shared: Any, n_workers: int):
         super().__init__(shared)
-        self._payload = cloudpickle.dumps(shared)
-        self._ready: list[_Worker] = []
-        self._jobs: dict[Future, _Job] = {}
-        for _ in range(n_workers):
-            self._hire()
-
-    def _hire(self, worker: _Worker | None = None) -> None:
-        with suppress(IndexError):
-            worker = worker or _idle_workers.pop()
-        if worker is None or worker.parent != os.getpid():
-            worker = _Worker()
+        self._n_workers, self._scratch = n_workers, ExitStack()
+        self._pool: ProcessPool | None = None
+        self._running: dict[Future, int] = {}
         try:
-            future = worker.pool.submit(_receive, sys.path, self._payload)
-        except BrokenExecutor:
-            return self._hire()
-        self._jobs[future] = _Job(worker, None, float("inf"))
+            self._file = self._scratch.enter_context(scratch_folder()) / "data"
+            with open(self._file, "wb") as out:
+                cloudpickle.dump(shared, out)
+        except OSError as error:
+            self._scratch.close()
+            self._use_fewer(0, f"The workers' data could not be stored ({error.strerror})")
+        else:
+            self._start(_pool.take_idle_pool(n_workers))
+
+    def _start(self, warm: ProcessPool | None = None) -> None:
+        self._is_warm, self._started_at = warm is not None, time.monotonic()
+        try:
+            self._pool = warm or _pool.new_pool(self._n_workers, type(self.shared).__module__)
+            self._probe = self._pool.schedule(_pool.load, (sys.path, self._file))
+        except (OSError, RuntimeError) as error:
+            self._probe = Future()
+            self._probe.set_exception(error)
+
+    def _stop(self) -> None:
+        if self._pool is not None:
+            _pool.stop_pool(self._pool)
+        self._pool, self._running = None, {}
+
+    def _use_fewer(self, n_workers: int, cause: str) -> None:
+        self._n_workers = n_workers
+        place = f"{n_workers} of them" if n_workers else "the main process"
+        self.fallbacks.append(f"{cause}, so the work went on in {place}.")
+
+    def _wait_for_workers(self, deadline: float) -> bool:
+        """Return whether a worker has read the data by `deadline`."""
+        while self._n_workers and time.monotonic() < deadline:
+            expires = self._started_at + _START_SECONDS
+            wait([self._probe], max(min(deadline, expires) - time.monotonic(), 0))
+            if self._probe.done():
+                if (error := self._probe.exception()) is None:
+                    return True
+                cause, n_workers = failure(error.__cause__ or error).reason, self._n_workers // 2
+                if isinstance(error, BrokenExecutor | ProcessExpired) and not error.__cause__:
+                    cause = "they exited at once"
+            elif time.monotonic() >= expires:
+                cause, n_workers = f"no answer in {_START_SECONDS} seconds", 0
+            else:
+                if (late := "The worker processes did not start in time.") not in self.fallbacks:
+                    self.fallbacks.append(late)
+                break
+            self._stop()
+            # A pool left from an earlier fit may have died since, which says nothing of a new one.
+            if not self._is_warm:
+                self._use_fewer(n_workers, f"The worker processes could not start ({cause})")
+            if self._n_workers:
+                self._start()
+        return False
 
     def run(
         self, tasks: Sequence[Task], deadline: float, task_seconds: float
     ) -> Iterator[tuple[int, Any]]:
-        waiting = deque(range(len(tasks)))
-        while True:
-            now = time.monotonic()
-            if now >= deadline:
-                waiting.clear()
-            while waiting and self._ready:
+        waiting, retried = deque(range(len(tasks))), set()
+        while waiting and self._wait_for_workers(deadline):
+            try:
+                yield from self._run_on_pool(tasks, waiting, deadline, task_seconds)
+            except BrokenExecutor:
+                # A worker died between tasks, so those in progress get a second chance.
+                lost = set(self._running.values())
+                self._stop()
+                if self._n_workers > 1:
+                    self._use_fewer(self._n_workers // 2, "One of the worker processes was lost")
+                self._start()
+                yield from ((position, CRASHED) for position in sorted(lost & retried))
+                waiting.extendleft(sorted(lost - retried, reverse=True))
+                retried |= lost
+        if not self._n_workers:
+            inline = InlineExecutor(self.shared)
+            yield from run_remaining(inline, tasks, waiting, deadline, task_seconds)
+
+    def _run_on_pool(
+        self, tasks: Sequence[Task], waiting: deque[int], deadline: float, task_seconds: float
+    ) -> Iterator[tuple[int, Any]]:
+        while (waiting or self._running) and time.monotonic() < deadline:
+            # Tasks wait here, since Pebble can only cancel one that it has sent by killing it.
+            while waiting and len(self._running) < self._n_workers:
                 position = waiting.popleft()
                 try:
-                    self._start(position, tasks[position], min(deadline, now + task_seconds))
+                    self._submit(position, cloudpickle.dumps(tasks[position]), task_seconds)
                 except (pickle.PicklingError, TypeError) as error:
                     yield position, failure(error)
-            if not waiting and all(job.position is None for job in self._jobs.values()):
-                return
-            wake = min(deadline, now + 1, *(job.expires for job in self._jobs.values()))
-            wait(self._jobs, max(wake - now, 0), FIRST_COMPLETED)
-            for future, job in list(self._jobs.items()):
-                if future.done() or time.monotonic() >= job.expires:
-                    del self._jobs[future]
-                    result = self._collect(future, job, waiting)
-                    if job.position is not None and result is not None:
-                        yield job.position, result
+            seconds = min(max(deadline - time.monotonic(), 0), 1)
+            for future in wait(self._running, seconds, FIRST_COMPLETED).done:
+                result = _result(future)
+                yield self._running.pop(future), result
+        for future in list(self._running):
+            has_started = future.running()
+            result = OUT_OF_TIME if future.cancel() else _result(future)
+            position = self._running.pop(future)
+            if has_started or not future.cancelled():
+                yield position, result
 
-    def _start(self, position: int, task: Task, expires: float) -> None:
-        payload = cloudpickle.dumps(task)
-        worker = self._ready.pop()
+    def _submit(self, position: int, payload: bytes, seconds: float) -> None:
+        assert self._pool is not None
         try:
-            future = worker.pool.submit(_work, payload)
-        except BrokenExecutor:
-            # The worker was killed while it had nothing to do, so the task is not to blame.
-            future = Future()
-            future.set_exception(LookupError())
-        self._jobs[future] = _Job(worker, position, expires)
-
-    def _collect(self, future: Future, job: _Job, waiting: deque[int]) -> Any:
-        """The result of a job that is done or overdue; None if its task is to run again."""
-        error = future.exception() if future.done() else TimeoutError()
-        if job.position is None and error is not None:
-            job.worker.kill()
-            raise RunError(f"A worker process could not start: {error}") from error
-        if isinstance(error, LookupError) and job.position is not None:
-            # A worker that idles for long exits, and its pool starts a blank one.
-            waiting.appendleft(job.position)
-            self._hire(job.worker)
-            return None
-        if isinstance(error, TimeoutError | BrokenExecutor):
-            job.worker.kill()
-            self._hire()
-            return OUT_OF_TIME if isinstance(error, TimeoutError) else CRASHED
-        self._ready.append(job.worker)
-        return future.result() if error is None else failure(error)
+            future = self._pool.submit(_pool.work, seconds, sys.path, self._file, payload)
+        except RuntimeError as error:
+            self._running[Future()] = position
+            raise BrokenExecutor from error
+        self._running[future] = position
 
     def close(self) -> None:
-        for job in self._jobs.values():
-            if job.position is None:
-                self._ready.append(job.worker)
-            else:
-                job.worker.kill()
-        for worker in self._ready:
-            with suppress(BrokenExecutor):
-                worker.pool.submit(_receive, sys.path, None)
-                _idle_workers.append(worker)
-        self._jobs, self._ready = {}, []
+        if self._pool is not None and self._probe.done() and not self._running:
+            _pool.keep_pool(self._pool, self._n_workers)
+            self._pool = None
+        self._stop()
+        self._scratch.close()
+
+
+def _result(future: Future) -> Any:
+    """Return the result of a task that is done, or its `Failure`. Raise if the pool broke."""
+    try:
+        return future.result()
+    except BrokenExecutor:
+        raise
+    except TimeoutError:
+        return OUT_OF_TIME
+    except (ProcessExpired, SystemExit):
+        return CRASHED
+    except Exception as error:
+        return failure(error)
 
 
 def local_executor(shared: Any, n_workers: int) -> Executor:
+    """Return an executor with `n_workers` processes, where this process may start any."""
     # The workers of a multiprocessing.Pool may not have children.
     if multiprocessing.current_process().daemon:
         return InlineExecutor(shared)
