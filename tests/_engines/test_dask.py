@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +15,16 @@ from helpers import QUICK, Misbehaving, blobs, command, quick_auto
 from numpy.testing import assert_array_equal
 
 import coensemble as ce
+from coensemble._engines.executors import DaskExecutor, _dask
+
+SETTINGS = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     environment = {"PYTHONPATH": str(Path(__file__).parents[1])}
     with (
-        LocalCluster(n_workers=2, env=environment, **settings) as cluster,
+        LocalCluster(n_workers=2, env=environment, **SETTINGS) as cluster,
         Client(cluster) as client,
     ):
         yield client
@@ -73,3 +77,32 @@ def test_an_unreachable_scheduler_gets_one_line(tmp_path):
         result = command("label", "t.csv", "-t", "y", "--cluster", address, cwd=tmp_path)
     assert result.stderr.startswith(f"Error: No Dask scheduler answers at {address}.")
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("n_workers", "ruin", "cause"),
+    [
+        (0, lambda cluster: None, "has no workers"),
+        (1, lambda cluster: cluster.scale(0), "lost every worker"),
+        (1, lambda cluster: cluster.close(), "scheduler was lost"),
+    ],
+    ids=["no workers", "workers lost", "scheduler lost"],
+)
+def test_the_work_of_a_lost_cluster_is_finished_locally(n_workers, ruin, cause, monkeypatch):
+    monkeypatch.setattr(_dask, "_RESTART_SECONDS", 0.5)
+    monkeypatch.setattr(_dask, "_WORKER_SECONDS", 2)
+    tasks = [lambda shared, k=k: time.sleep(0.3) or shared + k for k in range(6)]
+    found = []
+    with (
+        LocalCluster(n_workers=n_workers, **SETTINGS) as cluster,
+        Client(cluster.scheduler_address, timeout=2, set_as_default=False) as client,
+        closing(DaskExecutor(10, client)) as executor,
+    ):
+        for pair in executor.run(tasks, np.inf, np.inf):
+            if not found:
+                ruin(cluster)
+            found.append(pair)
+        assert list(executor.run(tasks[:1], np.inf, np.inf)) == [(0, 10)]
+    assert sorted(found) == [(k, 10 + k) for k in range(6)]
+    [said] = executor.fallbacks
+    assert said.endswith(f"{cause}, so the work went on locally.")

@@ -40,6 +40,10 @@ class Executor(ABC):
     def close(self) -> None:  # noqa: B027
         """Release the workers."""
 
+    def _record(self, fallback: str) -> None:
+        if fallback not in self.fallbacks:
+            self.fallbacks.append(fallback)
+
 
 OUT_OF_TIME = Failure("It ran out of time.", out_of_time=True)
 CRASHED = Failure("Its process crashed.")
@@ -56,6 +60,7 @@ def attempt(task: Task, shared: Any) -> Any:
 
 
 def failure(error: BaseException) -> Failure:
+    """Return the `Failure` that describes `error` in one line."""
     return Failure(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
 
 

@@ -15,9 +15,9 @@ from coensemble._engines.executors._base import (
     CRASHED,
     OUT_OF_TIME,
     Executor,
+    Failure,
     Task,
     attempt,
-    failure,
     run_remaining,
 )
 from coensemble._engines.executors._processes import local_executor
@@ -65,20 +65,17 @@ class DaskExecutor(Executor):
     """Runs tasks through a `distributed.Client`. Dask reruns those of a worker that dies.
 
     A task that is overdue is given up, but Dask cannot stop it. If the cluster loses its scheduler
-    or every worker, the remaining tasks run on this machine, in `n_local` processes.
+    or every worker, the remaining tasks run on this machine, in one worker process.
     """
 
-    def __init__(self, shared: Any, client: Any, n_local: int = 1):
+    def __init__(self, shared: Any, client: Any):
         super().__init__(shared)
-        self._client = client
-        self._n_local = n_local
+        self._client, self._had_workers = client, False
         self._local: Executor | None = None
         self._running: dict[Any, tuple[int, float]] = {}
         self._overdue: list[Any] = []
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            self._go_local("The Dask cluster has no workers")
+        if client.status != "running":
+            self._go_local(_NO_SCHEDULER)
             return
         # As a task, not a scattered value, the data outlives the loss of every worker. Each
         # worker fetches it once. Dask warns of its size.
@@ -87,7 +84,7 @@ class DaskExecutor(Executor):
 
     def _go_local(self, cause: str) -> None:
         self.close()
-        self._local = local_executor(self.shared, self._n_local)
+        self._local = local_executor(self.shared, 1)
         self.fallbacks += [f"{cause}, so the work went on locally.", *self._local.fallbacks]
         self._local.fallbacks = self.fallbacks
 
@@ -122,10 +119,9 @@ class DaskExecutor(Executor):
             for _ in range(min(len(waiting), n_free) if time.monotonic() < deadline else 0):
                 self._check_connection()
                 position = waiting.popleft()
-                try:
-                    payload = cloudpickle.dumps(tasks[position])
-                except (pickle.PicklingError, TypeError) as error:
-                    yield position, failure(error)
+                payload = attempt(cloudpickle.dumps, tasks[position])
+                if isinstance(payload, Failure):
+                    yield position, payload
                     continue
                 future = self._client.submit(_work, payload, self._data, pure=False)
                 self._running[future] = position, min(deadline, time.monotonic() + task_seconds)
@@ -140,14 +136,17 @@ class DaskExecutor(Executor):
         self._check_connection()
         start = time.monotonic()
         # Most of the time that is left is kept for finishing locally.
-        patience = min(_RESTART_SECONDS, (deadline - start) / 4)
+        longest = _RESTART_SECONDS if self._had_workers else _WORKER_SECONDS
+        patience = min(longest, (deadline - start) / 4)
         try:
             while not (threads := self._client.nthreads()):
                 if time.monotonic() >= start + patience:
-                    raise _ClusterLost("The Dask cluster lost every worker")
+                    cause = "lost every worker" if self._had_workers else "has no workers"
+                    raise _ClusterLost(f"The Dask cluster {cause}")
                 time.sleep(0.1)
         except (OSError, RuntimeError, CancelledError) as error:
             raise _ClusterLost(_NO_SCHEDULER) from error
+        self._had_workers = True
         # The wait is not the fault of the tasks.
         waited = time.monotonic() - start
         for future, (position, expires) in self._running.items():

@@ -1,175 +1,187 @@
-"""Running tasks in worker processes on this machine."""
+"""Running tasks in worker processes on this machine.
+
+Pebble's pool also has a timeout for each task, but fails two of our tests. Its workers share one
+pipe and its lock, so one that dies while it returns a result stalls all the others. And it never
+notices a task that ends its process with status 0. Here each worker has a pipe of its own.
+"""
 
 import multiprocessing
+import os
 import pickle
-import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack
+from contextlib import suppress
+from multiprocessing.connection import wait
 from typing import Any
 
 import cloudpickle
-from pebble import ProcessExpired, ProcessPool
 
-from coensemble._engines.executors import _pool
 from coensemble._engines.executors._base import (
     CRASHED,
     OUT_OF_TIME,
     Executor,
+    Failure,
     InlineExecutor,
     Task,
+    attempt,
     failure,
     run_remaining,
 )
-from coensemble._utils.scratch import scratch_folder
+from coensemble._engines.executors._worker import Status, Worker
 
 _START_SECONDS = 30
 
+_idle_workers: deque[Worker] = deque()
+
 
 class ProcessExecutor(Executor):
-    """Runs tasks in worker processes, each of which reads the data once from a scratch file.
+    """Runs tasks in worker processes, each of which gets the data once.
 
-    If the workers cannot start, half as many are tried, and in the end none.
+    A worker that cannot start is left out. When none is left, the tasks run in this process.
     """
 
     def __init__(self, shared: Any, n_workers: int):
         super().__init__(shared)
-        self._n_workers, self._scratch = n_workers, ExitStack()
-        self._pool: ProcessPool | None = None
-        self._running: dict[Future, int] = {}
+        self._payload = cloudpickle.dumps(shared)
+        self._ready: list[Worker] = []
+        #: The position of each busy worker's task, or None while it starts, and when it is overdue.
+        self._busy: dict[Worker, tuple[int | None, float]] = {}
+        self._n_workers, self._has_started = n_workers, False
+        for _ in range(n_workers):
+            self._add_worker()
+
+    def _add_worker(self) -> None:
+        worker = None
+        with suppress(IndexError):
+            worker = _idle_workers.pop()
         try:
-            self._file = self._scratch.enter_context(scratch_folder()) / "data"
-            with open(self._file, "wb") as out:
-                cloudpickle.dump(shared, out)
+            if worker is None or worker.parent != os.getpid():
+                worker = Worker()
         except OSError as error:
-            self._scratch.close()
-            self._use_fewer(0, f"The workers' data could not be stored ({error.strerror})")
+            self._give_up_worker(failure(error).reason)
         else:
-            self._start(_pool.take_idle_pool(n_workers))
+            self._busy[worker] = None, time.monotonic() + _START_SECONDS
 
-    def _start(self, warm: ProcessPool | None = None) -> None:
-        self._is_warm, self._started_at = warm is not None, time.monotonic()
-        try:
-            self._pool = warm or _pool.new_pool(self._n_workers, type(self.shared).__module__)
-            self._probe = self._pool.schedule(_pool.load, (sys.path, self._file))
-        except (OSError, RuntimeError) as error:
-            self._probe = Future()
-            self._probe.set_exception(error)
-
-    def _stop(self) -> None:
-        if self._pool is not None:
-            _pool.stop_pool(self._pool)
-        self._pool, self._running = None, {}
-
-    def _use_fewer(self, n_workers: int, cause: str) -> None:
-        self._n_workers = n_workers
-        place = f"{n_workers} of them" if n_workers else "the main process"
-        self.fallbacks.append(f"{cause}, so the work went on in {place}.")
-
-    def _wait_for_workers(self, deadline: float) -> bool:
-        """Return whether a worker has read the data by `deadline`."""
-        while self._n_workers and time.monotonic() < deadline:
-            expires = self._started_at + _START_SECONDS
-            wait([self._probe], max(min(deadline, expires) - time.monotonic(), 0))
-            if self._probe.done():
-                if (error := self._probe.exception()) is None:
-                    return True
-                cause, n_workers = failure(error.__cause__ or error).reason, self._n_workers // 2
-                if isinstance(error, BrokenExecutor | ProcessExpired) and not error.__cause__:
-                    cause = "they exited at once"
-            elif time.monotonic() >= expires:
-                cause, n_workers = f"no answer in {_START_SECONDS} seconds", 0
-            else:
-                if (late := "The worker processes did not start in time.") not in self.fallbacks:
-                    self.fallbacks.append(late)
-                break
-            self._stop()
-            # A pool left from an earlier fit may have died since, which says nothing of a new one.
-            if not self._is_warm:
-                self._use_fewer(n_workers, f"The worker processes could not start ({cause})")
-            if self._n_workers:
-                self._start()
-        return False
+    def _give_up_worker(self, cause: str) -> None:
+        self._n_workers -= 1
+        place = "with fewer" if self._n_workers else "in the main process"
+        self._record(f"A worker process could not start ({cause}), so the work went on {place}.")
 
     def run(
         self, tasks: Sequence[Task], deadline: float, task_seconds: float
     ) -> Iterator[tuple[int, Any]]:
-        waiting, retried = deque(range(len(tasks))), set()
-        while waiting and self._wait_for_workers(deadline):
-            try:
-                yield from self._run_on_pool(tasks, waiting, deadline, task_seconds)
-            except BrokenExecutor:
-                # A worker died between tasks, so those in progress get a second chance.
-                lost = set(self._running.values())
-                self._stop()
-                if self._n_workers > 1:
-                    self._use_fewer(self._n_workers // 2, "One of the worker processes was lost")
-                self._start()
-                yield from ((position, CRASHED) for position in sorted(lost & retried))
-                waiting.extendleft(sorted(lost - retried, reverse=True))
-                retried |= lost
-        if not self._n_workers:
-            inline = InlineExecutor(self.shared)
-            yield from run_remaining(inline, tasks, waiting, deadline, task_seconds)
+        waiting = deque(range(len(tasks)) if time.monotonic() < deadline else ())
+        while self._n_workers and (waiting or self._is_running):
+            if time.monotonic() >= deadline:
+                waiting.clear()
+                if not self._has_started:
+                    self._record("The worker processes did not start within the time limit.")
+            yield from self._send_tasks(tasks, waiting, deadline, task_seconds)
+            if waiting or self._is_running:
+                yield from self._collect(deadline)
+        inline = InlineExecutor(self.shared)
+        yield from run_remaining(inline, tasks, waiting, deadline, task_seconds)
 
-    def _run_on_pool(
+    @property
+    def _is_running(self) -> bool:
+        return any(position is not None for position, _ in self._busy.values())
+
+    def _send_tasks(
         self, tasks: Sequence[Task], waiting: deque[int], deadline: float, task_seconds: float
-    ) -> Iterator[tuple[int, Any]]:
-        while (waiting or self._running) and time.monotonic() < deadline:
-            # Tasks wait here, since Pebble can only cancel one that it has sent by killing it.
-            while waiting and len(self._running) < self._n_workers:
-                position = waiting.popleft()
-                try:
-                    self._submit(position, cloudpickle.dumps(tasks[position]), task_seconds)
-                except (pickle.PicklingError, TypeError) as error:
-                    yield position, failure(error)
-            seconds = min(max(deadline - time.monotonic(), 0), 1)
-            for future in wait(self._running, seconds, FIRST_COMPLETED).done:
-                result = _result(future)
-                yield self._running.pop(future), result
-        for future in list(self._running):
-            has_started = future.running()
-            result = OUT_OF_TIME if future.cancel() else _result(future)
-            position = self._running.pop(future)
-            if has_started or not future.cancelled():
-                yield position, result
+    ) -> Iterator[tuple[int, Failure]]:
+        """Give a task to each ready worker, and yield those that cannot be pickled."""
+        while waiting and self._ready:
+            payload = attempt(cloudpickle.dumps, tasks[waiting[0]])
+            if isinstance(payload, Failure):
+                yield waiting.popleft(), payload
+                continue
+            worker = self._ready.pop()
+            self._busy[worker] = waiting[0], min(deadline, time.monotonic() + task_seconds)
+            try:
+                worker.pipe.send_bytes(payload)
+            except OSError:
+                # It died while it had nothing to do, so the task is not to blame.
+                self._replace(worker)
+            else:
+                waiting.popleft()
 
-    def _submit(self, position: int, payload: bytes, seconds: float) -> None:
-        assert self._pool is not None
-        try:
-            future = self._pool.submit(_pool.work, seconds, sys.path, self._file, payload)
-        except RuntimeError as error:
-            self._running[Future()] = position
-            raise BrokenExecutor from error
-        self._running[future] = position
+    def _collect(self, deadline: float) -> Iterator[tuple[int, Any]]:
+        """Wait for the busy workers, and yield the tasks that are done or overdue."""
+        wake = min([deadline, *(expires for _, expires in self._busy.values())])
+        wait([worker.pipe for worker in self._busy], min(max(wake - time.monotonic(), 0), 1))
+        for worker, (position, expires) in list(self._busy.items()):
+            try:
+                if worker.pipe.poll():
+                    answer = attempt(pickle.loads, worker.pipe.recv_bytes())
+                elif not worker.process.is_alive() and not worker.pipe.poll():
+                    # A child that it forked keeps the pipe open.
+                    raise EOFError
+                elif time.monotonic() >= expires:
+                    raise TimeoutError
+                else:
+                    continue
+                if position is None:
+                    self._continue_start(worker, answer)
+                    continue
+                del self._busy[worker]
+                self._ready.append(worker)
+            except (EOFError, OSError) as error:
+                is_late = isinstance(error, TimeoutError)
+                if position is None:
+                    late = f"no answer in {_START_SECONDS} seconds"
+                    self._fail_start(worker, late if is_late else "it exited at once")
+                    continue
+                self._replace(worker)
+                answer = OUT_OF_TIME if is_late else CRASHED
+            yield position, answer
+
+    def _continue_start(self, worker: Worker, answer: Any) -> None:
+        # A reused worker may still answer its last executor before it asks for data.
+        if answer is Status.NEEDS_DATA:
+            worker.send_data(self._payload)
+            self._busy[worker] = None, time.monotonic() + _START_SECONDS
+        elif worker.has_data and answer is Status.READY:
+            del self._busy[worker]
+            self._ready.append(worker)
+            self._has_started = True
+        elif worker.has_data:
+            self._fail_start(worker, answer.reason)
+
+    def _fail_start(self, worker: Worker, cause: str) -> None:
+        # One that was left from an earlier fit may have exited since.
+        if worker.is_reused:
+            self._replace(worker)
+        else:
+            del self._busy[worker]
+            worker.kill()
+            self._give_up_worker(cause)
+
+    def _replace(self, worker: Worker) -> None:
+        del self._busy[worker]
+        worker.kill()
+        self._add_worker()
 
     def close(self) -> None:
-        if self._pool is not None and self._probe.done() and not self._running:
-            _pool.keep_pool(self._pool, self._n_workers)
-            self._pool = None
-        self._stop()
-        self._scratch.close()
-
-
-def _result(future: Future) -> Any:
-    """Return the result of a task that is done, or its `Failure`. Raise if the pool broke."""
-    try:
-        return future.result()
-    except BrokenExecutor:
-        raise
-    except TimeoutError:
-        return OUT_OF_TIME
-    except (ProcessExpired, SystemExit):
-        return CRASHED
-    except Exception as error:
-        return failure(error)
+        for worker, (position, _) in self._busy.items():
+            if position is None:
+                self._ready.append(worker)
+            else:
+                worker.kill()
+        for worker in self._ready:
+            with suppress(OSError):
+                worker.release()
+                _idle_workers.append(worker)
+        self._busy, self._ready, self._n_workers = {}, [], 0
 
 
 def local_executor(shared: Any, n_workers: int) -> Executor:
     """Return an executor with `n_workers` processes, where this process may start any."""
-    # The workers of a multiprocessing.Pool may not have children.
-    if multiprocessing.current_process().daemon:
-        return InlineExecutor(shared)
-    return ProcessExecutor(shared, n_workers)
+    if not multiprocessing.current_process().daemon:
+        return ProcessExecutor(shared, n_workers)
+    executor = InlineExecutor(shared)
+    executor.fallbacks.append(
+        "A daemon process, such as one of a multiprocessing.Pool, may not start workers, so it "
+        "did the work itself."
+    )
+    return executor

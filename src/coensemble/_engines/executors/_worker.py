@@ -1,0 +1,103 @@
+"""One worker process, and the pipe to it.
+
+joblib's loky starts the process, because it neither forks nor runs the user's script again. The
+worker asks for data, says when it has read them, and then answers one task at a time.
+"""
+
+import logging
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from enum import Enum, auto
+from multiprocessing.connection import Connection
+from typing import Any
+
+import cloudpickle
+from joblib.externals.loky.backend.process import LokyProcess
+from joblib.externals.loky.backend.utils import kill_process_tree
+
+from coensemble._engines.executors._base import Failure, attempt
+from coensemble._utils.threads import ONE_THREAD
+
+# Starting a worker takes over a second, so one that is done waits this long for another fit.
+_IDLE_SECONDS = 30
+
+
+class Status(Enum):
+    """What a worker sends besides results."""
+
+    NEEDS_DATA = auto()
+    READY = auto()
+
+
+class Worker:
+    """A single-threaded process that can be killed without harm to the others."""
+
+    def __init__(self) -> None:
+        self.parent = os.getpid()
+        #: Whether it has been sent the data of its present executor.
+        self.has_data = False
+        #: Whether an earlier executor started it.
+        self.is_reused = False
+        self.pipe, far_end = multiprocessing.Pipe()
+        with far_end:
+            arguments = (far_end, self.parent)
+            self.process = LokyProcess(target=_serve, args=arguments, daemon=True, env=ONE_THREAD)
+            self.process.start()
+
+    def send_data(self, payload: bytes) -> None:
+        """Answer `Status.NEEDS_DATA` with the pickled data."""
+        self.pipe.send(sys.path)
+        self.pipe.send_bytes(payload)
+        self.has_data = True
+
+    def release(self) -> None:
+        """Make the worker forget its data, and ask for new ones."""
+        if self.has_data:
+            self.pipe.send_bytes(b"")
+        self.has_data, self.is_reused = False, True
+
+    def kill(self) -> None:
+        """End the process and its children, whatever they are doing."""
+        if self.process.is_alive():
+            kill_process_tree(self.process)
+        self.pipe.close()
+
+
+def _serve(pipe: Connection, parent: int) -> None:
+    # Ctrl-C reaches the whole process group, and it is for the parent to act on.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The parent ends a daemon when it exits, but a daemon could not let its tasks start processes.
+    multiprocessing.current_process().daemon = False
+    logging.disable()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, OSError):
+        pipe.send(Status.NEEDS_DATA)
+        while pipe.poll(_IDLE_SECONDS):
+            _run_tasks(pipe)
+            pipe.send(Status.NEEDS_DATA)
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _run_tasks(pipe: Connection) -> None:
+    """Read the data, and run tasks on them until an empty message comes."""
+
+    def run(payload: bytes) -> bytes:
+        return cloudpickle.dumps(pickle.loads(payload)(shared))
+
+    sys.path[:] = pipe.recv()
+    shared: Any = attempt(pickle.loads, pipe.recv_bytes())
+    pipe.send(shared if isinstance(shared, Failure) else Status.READY)
+    while payload := pipe.recv_bytes():
+        answer = attempt(run, payload)
+        pipe.send_bytes(pickle.dumps(answer) if isinstance(answer, Failure) else answer)
