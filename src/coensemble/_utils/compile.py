@@ -1,9 +1,12 @@
 """How the inner loops are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from numba import njit
+
+logger = logging.getLogger(__name__)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -13,4 +16,5 @@ def kernel(function: Callable[..., Any]) -> Any:
         return njit(cache=True, **options)(function)
     except RuntimeError:
         # Neither the installation nor the user's cache folder can be written.
+        logger.info("%s cannot be cached; set NUMBA_CACHE_DIR to a folder.", function.__name__)
         return njit(**options)(function)

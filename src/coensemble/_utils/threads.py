@@ -16,12 +16,12 @@ ONE_THREAD = dict.fromkeys(
 
 @cache
 def _libraries() -> ThreadpoolController:
-    """Finding them takes milliseconds, so it is done once."""
+    """Return the loaded libraries. Finding them takes milliseconds, so it is done once."""
     return ThreadpoolController()
 
 
 def one_thread() -> Any:
-    """A context in which linear algebra uses a single thread."""
+    """Return a context in which linear algebra uses a single thread."""
     return _libraries().limit(limits=1, user_api="blas")
 
 

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import tempfile
 from contextlib import suppress
 
 from coensemble._utils.errors import InputError, RunError
@@ -38,11 +39,18 @@ def _fit_address_space() -> None:
 
 
 def _describe(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this table."
+    """Return one line on what went wrong, and on whose fault it is."""
+    message, name = " ".join(str(error).split()), getattr(error, "filename", None)
+    if isinstance(error, MemoryError) or message == "can't start new thread":
+        return "There is not enough memory for this table. Allow more, or use fewer --jobs."
+    # lxml, which writes a workbook's sheets to the temporary folder, has an error of its own.
+    if message in ("IO_ENOSPC", "IO_EFBIG"):
+        number = getattr(errno, message.removeprefix("IO_"))
+        error, name = OSError(number, os.strerror(number)), tempfile.gettempdir()
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    message = " ".join(str(error).split())
+        cause = f"{error.strerror}: {name}" if name else error.strerror
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        return f"{cause}. Free some space, or write to another disk." if is_full else cause
     if isinstance(error, InputError | RunError | OSError | ImportError):
         return message
     return (
@@ -64,6 +72,11 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("COENSEMBLE_DEBUG"):
             raise
+        # Half-written archives would each print a traceback as they are collected.
+        sys.unraisablehook = lambda unraisable: None
         if getattr(error, "errno", None) != errno.EPIPE:
             sys.stderr.write(f"Error: {_describe(error)}\n")
+        # Otherwise Python would try again at exit to write what a full disk has refused.
+        with suppress(OSError):
+            sys.stdout.close()
         sys.exit(1)
