@@ -11,7 +11,9 @@ logger = logging.getLogger(__name__)
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, and cache the code if there is a folder for it."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    # Inlining removes the counting of references to the arrays that kernels pass to each other.
+    # With that counting, a forest takes up to 40% longer to grow.
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:

@@ -61,6 +61,7 @@ def reserve(path: Path) -> bool:
     if os.path.lexists(path):
         return False
     path = path.resolve()
+    _remove_leftovers(Path(tempfile.gettempdir()))
     name = f"{_PREFIX}{sha256(os.fsencode(path)).hexdigest()[:32]}.lock"
     try:
         # The lock is kept out of the user's folder, where a kill would leave it behind.
