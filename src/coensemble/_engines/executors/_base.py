@@ -1,11 +1,12 @@
 """What an executor is, and the one that needs no other process."""
 
 import time
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from coensemble._utils.threads import ignore_warnings
 
 #: A function of the data that the executor shares with its workers.
 Task = Callable[[Any], Any]
@@ -24,6 +25,8 @@ class Executor(ABC):
 
     def __init__(self, shared: Any):
         self.shared = shared
+        #: Sentences on what kept the tasks from running where they were meant to.
+        self.fallbacks: list[str] = []
 
     @abstractmethod
     def run(
@@ -37,21 +40,27 @@ class Executor(ABC):
     def close(self) -> None:  # noqa: B027
         """Release the workers."""
 
+    def _record(self, fallback: str) -> None:
+        if fallback not in self.fallbacks:
+            self.fallbacks.append(fallback)
+
 
 OUT_OF_TIME = Failure("It ran out of time.", out_of_time=True)
 CRASHED = Failure("Its process crashed.")
 
 
 def attempt(task: Task, shared: Any) -> Any:
+    """Return the result of `task`, or the `Failure` that describes its error."""
     try:
         # A search tries models that do not converge on purpose; the scores tell.
-        with warnings.catch_warnings(action="ignore"):
+        with ignore_warnings():
             return task(shared)
     except Exception as error:
         return failure(error)
 
 
 def failure(error: BaseException) -> Failure:
+    """Return the `Failure` that describes `error` in one line."""
     return Failure(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
 
 
@@ -64,3 +73,15 @@ class InlineExecutor(Executor):
         for position, task in enumerate(tasks):
             if time.monotonic() < deadline:
                 yield position, attempt(task, self.shared)
+
+
+def run_remaining(
+    executor: Executor,
+    tasks: Sequence[Task],
+    positions: Sequence[int],
+    deadline: float,
+    task_seconds: float,
+) -> Iterator[tuple[int, Any]]:
+    """Run the tasks at `positions` on `executor`, and yield their positions among all `tasks`."""
+    for i, result in executor.run([tasks[j] for j in positions], deadline, task_seconds):
+        yield positions[i], result

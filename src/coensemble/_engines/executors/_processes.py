@@ -1,18 +1,18 @@
-"""Worker processes on this machine."""
+"""Running tasks in worker processes on this machine.
 
-import logging
+Pebble's pool also has a timeout for each task, but fails two of our tests. Its workers share one
+pipe and its lock, so one that dies while it returns a result stalls all the others. And it never
+notices a task that ends its process with status 0. Here each worker has a pipe of its own.
+"""
+
 import multiprocessing
 import os
 import pickle
-import signal
-import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from multiprocessing.connection import wait
 from typing import Any
 
 import cloudpickle
@@ -21,170 +21,167 @@ from coensemble._engines.executors._base import (
     CRASHED,
     OUT_OF_TIME,
     Executor,
+    Failure,
     InlineExecutor,
     Task,
     attempt,
     failure,
+    run_remaining,
 )
-from coensemble._engines.executors._loky import LokyContext, ProcessPoolExecutor
-from coensemble._utils.errors import RunError
+from coensemble._engines.executors._worker import Status, Worker
 
-_ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
-# Where psutil is installed, loky takes a worker's data and caches for a leak, and replaces it.
-_NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
-# Starting a worker takes over a second, so one that is done waits this long for another fit.
-_IDLE_SECONDS = 30
+_START_SECONDS = 30
 
-
-_worker_data: Any = None
-
-
-def _start_worker(parent: int) -> None:
-    def follow_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    # Ctrl-C reaches the whole process group, and it is for the parent to act on.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.disable()
-    threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _receive(path: list[str], payload: bytes | None) -> None:
-    global _worker_data
-    sys.path[:] = path
-    _worker_data = None if payload is None else pickle.loads(payload)
-
-
-def _work(payload: bytes) -> Any:
-    if _worker_data is None:
-        raise LookupError("The worker has no data.")
-    return attempt(lambda shared: pickle.loads(payload)(shared), _worker_data)
-
-
-class _Worker:
-    """One process, with a pool of its own so that it can be killed without harm to the rest."""
-
-    def __init__(self) -> None:
-        self.parent = os.getpid()
-        self.pool = ProcessPoolExecutor(
-            1,
-            context=LokyContext(),
-            timeout=_IDLE_SECONDS,
-            initializer=_start_worker,
-            initargs=(self.parent,),
-            env=_ONE_THREAD | _NO_RECYCLING,
-        )
-
-    def kill(self) -> None:
-        self.pool.shutdown(wait=False, kill_workers=True)
-
-
-_idle_workers: deque[_Worker] = deque()
-
-
-@dataclass
-class _Job:
-    worker: _Worker
-    #: None while the worker is starting up and receiving the data.
-    position: int | None
-    expires: float
+_idle_workers: deque[Worker] = deque()
 
 
 class ProcessExecutor(Executor):
-    """Runs tasks in single-threaded worker processes, each of which gets the data once."""
+    """Runs tasks in worker processes, each of which gets the data once.
+
+    A worker that cannot start is left out. When none is left, the tasks run in this process.
+    """
 
     def __init__(self, shared: Any, n_workers: int):
         super().__init__(shared)
         self._payload = cloudpickle.dumps(shared)
-        self._ready: list[_Worker] = []
-        self._jobs: dict[Future, _Job] = {}
+        self._ready: list[Worker] = []
+        #: The position of each busy worker's task, or None while it starts, and when it is overdue.
+        self._busy: dict[Worker, tuple[int | None, float]] = {}
+        self._n_workers, self._has_started = n_workers, False
         for _ in range(n_workers):
-            self._hire()
+            self._add_worker()
 
-    def _hire(self, worker: _Worker | None = None) -> None:
+    def _add_worker(self) -> None:
+        worker = None
         with suppress(IndexError):
-            worker = worker or _idle_workers.pop()
-        if worker is None or worker.parent != os.getpid():
-            worker = _Worker()
+            worker = _idle_workers.pop()
         try:
-            future = worker.pool.submit(_receive, sys.path, self._payload)
-        except BrokenExecutor:
-            return self._hire()
-        self._jobs[future] = _Job(worker, None, float("inf"))
+            if worker is None or worker.parent != os.getpid():
+                worker = Worker()
+        except OSError as error:
+            self._give_up_worker(failure(error).reason)
+        else:
+            self._busy[worker] = None, time.monotonic() + _START_SECONDS
+
+    def _give_up_worker(self, cause: str) -> None:
+        self._n_workers -= 1
+        place = "with fewer" if self._n_workers else "in the main process"
+        self._record(f"A worker process could not start ({cause}), so the work went on {place}.")
 
     def run(
         self, tasks: Sequence[Task], deadline: float, task_seconds: float
     ) -> Iterator[tuple[int, Any]]:
-        waiting = deque(range(len(tasks)))
-        while True:
-            now = time.monotonic()
-            if now >= deadline:
+        waiting = deque(range(len(tasks)) if time.monotonic() < deadline else ())
+        while self._n_workers and (waiting or self._is_running):
+            if time.monotonic() >= deadline:
                 waiting.clear()
-            while waiting and self._ready:
-                position = waiting.popleft()
-                try:
-                    self._start(position, tasks[position], min(deadline, now + task_seconds))
-                except (pickle.PicklingError, TypeError) as error:
-                    yield position, failure(error)
-            if not waiting and all(job.position is None for job in self._jobs.values()):
-                return
-            wake = min(deadline, now + 1, *(job.expires for job in self._jobs.values()))
-            wait(self._jobs, max(wake - now, 0), FIRST_COMPLETED)
-            for future, job in list(self._jobs.items()):
-                if future.done() or time.monotonic() >= job.expires:
-                    del self._jobs[future]
-                    result = self._collect(future, job, waiting)
-                    if job.position is not None and result is not None:
-                        yield job.position, result
+                if not self._has_started:
+                    self._record("The worker processes did not start within the time limit.")
+            yield from self._send_tasks(tasks, waiting, deadline, task_seconds)
+            if waiting or self._is_running:
+                yield from self._collect(deadline)
+        inline = InlineExecutor(self.shared)
+        yield from run_remaining(inline, tasks, waiting, deadline, task_seconds)
 
-    def _start(self, position: int, task: Task, expires: float) -> None:
-        payload = cloudpickle.dumps(task)
-        worker = self._ready.pop()
-        try:
-            future = worker.pool.submit(_work, payload)
-        except BrokenExecutor:
-            # The worker was killed while it had nothing to do, so the task is not to blame.
-            future = Future()
-            future.set_exception(LookupError())
-        self._jobs[future] = _Job(worker, position, expires)
+    @property
+    def _is_running(self) -> bool:
+        return any(position is not None for position, _ in self._busy.values())
 
-    def _collect(self, future: Future, job: _Job, waiting: deque[int]) -> Any:
-        """The result of a job that is done or overdue; None if its task is to run again."""
-        error = future.exception() if future.done() else TimeoutError()
-        if job.position is None and error is not None:
-            job.worker.kill()
-            raise RunError(f"A worker process could not start: {error}") from error
-        if isinstance(error, LookupError) and job.position is not None:
-            # A worker that idles for long exits, and its pool starts a blank one.
-            waiting.appendleft(job.position)
-            self._hire(job.worker)
-            return None
-        if isinstance(error, TimeoutError | BrokenExecutor):
-            job.worker.kill()
-            self._hire()
-            return OUT_OF_TIME if isinstance(error, TimeoutError) else CRASHED
-        self._ready.append(job.worker)
-        return future.result() if error is None else failure(error)
+    def _send_tasks(
+        self, tasks: Sequence[Task], waiting: deque[int], deadline: float, task_seconds: float
+    ) -> Iterator[tuple[int, Failure]]:
+        """Give a task to each ready worker, and yield those that cannot be pickled."""
+        while waiting and self._ready:
+            payload = attempt(cloudpickle.dumps, tasks[waiting[0]])
+            if isinstance(payload, Failure):
+                yield waiting.popleft(), payload
+                continue
+            worker = self._ready.pop()
+            self._busy[worker] = waiting[0], min(deadline, time.monotonic() + task_seconds)
+            try:
+                worker.pipe.send_bytes(payload)
+            except OSError:
+                # It died while it had nothing to do, so the task is not to blame.
+                self._replace(worker)
+            else:
+                waiting.popleft()
+
+    def _collect(self, deadline: float) -> Iterator[tuple[int, Any]]:
+        """Wait for the busy workers, and yield the tasks that are done or overdue."""
+        wake = min([deadline, *(expires for _, expires in self._busy.values())])
+        wait([worker.pipe for worker in self._busy], min(max(wake - time.monotonic(), 0), 1))
+        for worker, (position, expires) in list(self._busy.items()):
+            try:
+                if worker.pipe.poll():
+                    answer = attempt(pickle.loads, worker.pipe.recv_bytes())
+                elif not worker.process.is_alive() and not worker.pipe.poll():
+                    # A child that it forked keeps the pipe open.
+                    raise EOFError
+                elif time.monotonic() >= expires:
+                    raise TimeoutError
+                else:
+                    continue
+                if position is None:
+                    self._continue_start(worker, answer)
+                    continue
+                del self._busy[worker]
+                self._ready.append(worker)
+            except (EOFError, OSError) as error:
+                is_late = isinstance(error, TimeoutError)
+                if position is None:
+                    late = f"no answer in {_START_SECONDS} seconds"
+                    self._fail_start(worker, late if is_late else "it exited at once")
+                    continue
+                self._replace(worker)
+                answer = OUT_OF_TIME if is_late else CRASHED
+            yield position, answer
+
+    def _continue_start(self, worker: Worker, answer: Any) -> None:
+        # A reused worker may still answer its last executor before it asks for data.
+        if answer is Status.NEEDS_DATA:
+            worker.send_data(self._payload)
+            self._busy[worker] = None, time.monotonic() + _START_SECONDS
+        elif worker.has_data and answer is Status.READY:
+            del self._busy[worker]
+            self._ready.append(worker)
+            self._has_started = True
+        elif worker.has_data:
+            self._fail_start(worker, answer.reason)
+
+    def _fail_start(self, worker: Worker, cause: str) -> None:
+        # One that was left from an earlier fit may have exited since.
+        if worker.is_reused:
+            self._replace(worker)
+        else:
+            del self._busy[worker]
+            worker.kill()
+            self._give_up_worker(cause)
+
+    def _replace(self, worker: Worker) -> None:
+        del self._busy[worker]
+        worker.kill()
+        self._add_worker()
 
     def close(self) -> None:
-        for job in self._jobs.values():
-            if job.position is None:
-                self._ready.append(job.worker)
+        for worker, (position, _) in self._busy.items():
+            if position is None:
+                self._ready.append(worker)
             else:
-                job.worker.kill()
+                worker.kill()
         for worker in self._ready:
-            with suppress(BrokenExecutor):
-                worker.pool.submit(_receive, sys.path, None)
+            with suppress(OSError):
+                worker.release()
                 _idle_workers.append(worker)
-        self._jobs, self._ready = {}, []
+        self._busy, self._ready, self._n_workers = {}, [], 0
 
 
 def local_executor(shared: Any, n_workers: int) -> Executor:
-    # The workers of a multiprocessing.Pool may not have children.
-    if multiprocessing.current_process().daemon:
-        return InlineExecutor(shared)
-    return ProcessExecutor(shared, n_workers)
+    """Return an executor with `n_workers` processes, where this process may start any."""
+    if not multiprocessing.current_process().daemon:
+        return ProcessExecutor(shared, n_workers)
+    executor = InlineExecutor(shared)
+    executor.fallbacks.append(
+        "A daemon process, such as one of a multiprocessing.Pool, may not start workers, so it "
+        "did the work itself."
+    )
+    return executor
