@@ -63,7 +63,7 @@ def test_boosted_trees(data):
     X = data.X.astype(np.float32)
     theirs = lightgbm.LGBMClassifier(n_estimators=20, min_child_samples=3, verbosity=-1, n_jobs=1)
     booster = theirs.fit(X, data.y).booster_
-    transform = _read_boosted_trees(booster.model_to_string(), data.n_classes)
+    transform = _read_boosted_trees(booster.dump_model(), data.n_classes)
     assert_allclose(Softmax()(transform(X)), theirs.predict_proba(X), atol=1e-5)
 
 

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from helpers import QUICK, QUICK_NUMBERS, blobs, clusters
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_clusterer, is_regressor
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -222,3 +223,13 @@ def test_one_seed_gives_one_result(learner):
     first = getattr(learner.fit(X, y), result)
     for change in [{"n_jobs": 2}, {"n_jobs": -1}] if "n_jobs" in learner.get_params() else [{}]:
         assert_array_equal(getattr(clone(learner).set_params(**change).fit(X, y), result), first)
+
+
+def test_metadata_routing_changes_no_weighted_result(model):
+    X, y, _ = clusters()
+    weight = 1 + np.arange(len(y)) % 3
+    expected = clone(model).fit(X, y, weight).label_distributions_
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(model.set_fit_request(sample_weight=True))
+        pipeline.fit(X, y, sample_weight=weight)
+    assert_array_equal(model.label_distributions_, expected)

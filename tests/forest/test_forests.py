@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from coensemble import (
     AnnealedForestClassifier,
@@ -17,6 +18,7 @@ from coensemble import (
 )
 from coensemble.forest._annealed import anneal
 from coensemble.forest._co_forest import _Jury
+from coensemble.forest._sklearn_trees import SklearnGrower
 from coensemble.model_selection import hide_labels
 
 
@@ -200,3 +202,23 @@ def test_the_default_co_forest_gains_on_clusters():
     X = np.random.default_rng(0).normal(size=(400, 20)) + 1.2 * truth[:, None]
     ours, plain = CoForestClassifier(50), DensityForestClassifier(50, density_weight=0)
     assert mean_accuracy(ours, X, truth, 0.05, 10) > mean_accuracy(plain, X, truth, 0.05, 10)
+
+
+@pytest.mark.parametrize("tree", [DecisionTreeClassifier(max_depth=3), ExtraTreeClassifier()])
+def test_a_given_tree_predicts_as_in_scikit_learn(tree):
+    X, _, y = blobs(spread=5)
+    X = np.where(np.random.default_rng(0).random(X.shape) < 0.2, np.nan, X).astype(np.float32)
+    rows = np.flatnonzero(y != 1)
+    ours = SklearnGrower(tree, X, 3).grow(rows, y[rows], np.ones(len(rows)), 7).transform(X)
+    theirs = tree.set_params(random_state=7).fit(X[rows], y[rows]).predict_proba(X)
+    assert_allclose(ours, np.insert(theirs, 1, 0, axis=1), atol=1e-6)
+
+
+def test_co_forest_grows_the_given_tree():
+    X, y, truth = blobs(centers=2)
+    stumps = CoForestClassifier(8, estimator=DecisionTreeClassifier(max_depth=1), random_state=0)
+    assert stumps.fit(X, y).score(X, truth) > 0.8
+    assert len(stumps.trees_.nodes) == 8 * 3
+    assert len(stumps.rounds_) == 8
+    with pytest.raises(ValueError, match="must be a DecisionTreeClassifier"):
+        CoForestClassifier(estimator=GaussianNB()).fit(X, y)

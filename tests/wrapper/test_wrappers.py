@@ -3,23 +3,31 @@ import pandas as pd
 import pytest
 from helpers import WeightChecker, blobs, clusters
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import semi_supervised
+from sklearn import config_context, semi_supervised
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from coensemble import AutoCoEnsembleClassifier, CoEnsembleClassifier, SelfTrainingClassifier
+from coensemble import (
+    AutoCoEnsembleClassifier,
+    CoBoostClassifier,
+    CoEnsembleClassifier,
+    SafeClassifier,
+    SelfTrainingClassifier,
+)
 from coensemble.model_selection import hide_labels
+from coensemble.wrapper._choosing import keep_class_shares
 
 
 class Scripted(ClassifierMixin, BaseEstimator):
@@ -183,3 +191,68 @@ def test_unsuitable_base_models_are_named():
         SelfTrainingClassifier(KNeighborsClassifier()).fit(X, y, np.ones(40))
     with pytest.raises(ValueError, match="at least 2"):
         CoEnsembleClassifier([DecisionTreeClassifier()]).fit(X, y)
+
+
+def topics(n_rows=900):
+    """Short texts from a large vocabulary, of which each class prefers a third."""
+    rng, truth = np.random.default_rng(0), np.arange(n_rows) % 3
+    own = 3 * rng.integers(300, size=(n_rows, 15)) + truth[:, None]
+    words = np.where(rng.random(own.shape) < 0.5, own, rng.integers(900, size=own.shape))
+    texts = pd.DataFrame({"text": [" ".join(f"w{word}" for word in row) for row in words]})
+    return texts, hide_labels(truth, 0.1, random_state=0), truth
+
+
+def test_self_training_on_text_lets_no_class_swallow_the_others():
+    X, y, truth = topics()
+    base = make_pipeline(
+        make_column_transformer((TfidfVectorizer(), "text")), LogisticRegression(C=10)
+    )
+    supervised, plain, default = (
+        SelfTrainingClassifier(base, **params).fit(X, y)
+        for params in ({"n_iter": 0}, {"balance": False}, {})
+    )
+    assert default.balance_
+    assert default.n_iter_ > 0
+    assert plain.score(X, truth) < supervised.score(X, truth) - 0.1
+    assert default.score(X, truth) > supervised.score(X, truth) - 0.02
+
+
+@pytest.mark.parametrize(
+    ("held", "budget", "expected"),
+    [([], 9, [0, 1, 2, 3, 7]), ([0, 0, 0], 9, [0, 7]), ([], 3, [0, 1, 7])],
+)
+def test_pseudo_labels_keep_the_class_shares(held, budget, expected):
+    labels, y = np.array([0] * 7 + [1]), np.array([0, 0, 1])
+    kept = keep_class_shares(np.arange(8), labels, y, np.array(held, dtype=int), budget)
+    assert kept.tolist() == expected
+
+
+@pytest.mark.parametrize("wrap", [*WRAP, lambda base: SafeClassifier(SelfTrainingClassifier(base))])
+@pytest.mark.parametrize("requested", [False, True])
+def test_weights_arrive_with_metadata_routing(wrap, requested):
+    X, y, truth = clusters()
+    with config_context(enable_metadata_routing=True):
+        base = WeightChecker().set_fit_request(sample_weight=requested or None)
+        model = wrap(make_pipeline(base)).fit(X, y, sample_weight=1 + X[:, 0])
+    assert_array_equal(model.transduction_, truth)
+
+
+def test_a_step_that_declines_weights_gets_none():
+    X, y, _ = clusters()
+    with config_context(enable_metadata_routing=True):
+        scaler = StandardScaler().set_fit_request(sample_weight=False)
+        base = make_pipeline(scaler, LogisticRegression().set_fit_request(sample_weight=True))
+        model = SelfTrainingClassifier(base, n_iter=0).fit(X, y, sample_weight=1 + X[:, 0])
+    assert_allclose(model.estimator_[0].mean_, X[::4].mean(axis=0))
+
+
+@pytest.mark.parametrize(
+    "base",
+    [make_pipeline(StandardScaler(), GaussianNB()), AdaBoostClassifier(n_estimators=2)],
+)
+def test_boosting_weighs_rows_with_metadata_routing(base):
+    X, y, _ = blobs()
+    model = CoBoostClassifier(base, n_estimators=2, n_jobs=2, random_state=0)
+    expected = model.fit(X, y).label_distributions_
+    with config_context(enable_metadata_routing=True):
+        assert_array_equal(model.fit(X, y).label_distributions_, expected)

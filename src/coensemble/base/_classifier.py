@@ -36,6 +36,8 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator):
         A label for every row passed to `fit`; the given ones are unchanged.
     label_distributions_ : ndarray of shape (n_rows, n_classes)
         The class probabilities of those rows; 1 for a given label.
+    fallbacks_ : list of str
+        A sentence for each way in which `fit` had to depart from the method. Each is also logged.
     """
 
     def predict_proba(self, X: Table) -> Array:

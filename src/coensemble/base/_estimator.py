@@ -24,6 +24,7 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
     """Checks the input and finds the unlabeled rows."""
 
     _dtype: type = np.float64
+    _accepts_sparse = True
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the labeled and the unlabeled rows of `X`.
@@ -37,9 +38,23 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
         sample_weight : array-like of shape (n_rows,), default=None
             How much each row counts.
         """
-        data, labels = self._read(X, y, sample_weight)
+        return self._fit_and_fill(*self._read(X, y, sample_weight))
+
+    def _fit_and_fill(self, data: TrainingSet, labels: Labels) -> Self:
+        self.fallbacks_: list[str] = []
+        if n_outliers := np.count_nonzero(data.weight(np.arange(labels.n_rows))) - len(data.rows):
+            self._record_fallback(
+                f"{n_outliers} unlabeled rows are outliers, and were not learned from.",
+                logging.INFO,
+            )
         self._fit(data)
         return self._fill(data, labels)
+
+    def _record_fallback(self, message: str, level: int = logging.WARNING) -> None:
+        """Add `message` to `fallbacks_` and log it, once per fit."""
+        if message not in self.fallbacks_:
+            self.fallbacks_.append(message)
+            logger.log(level, message)
 
     @abstractmethod
     def _fit(self, data: TrainingSet) -> None: ...
@@ -127,7 +142,7 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = self._accepts_sparse
         return tags
 
 

@@ -25,6 +25,8 @@ class SemiSupervisedRegressor(RegressorMixin, SemiSupervisedEstimator):
     ----------
     transduction_ : ndarray of shape (n_rows,)
         A number for every row passed to `fit`; the given ones are unchanged.
+    fallbacks_ : list of str
+        A sentence for each way in which `fit` had to depart from the method. Each is also logged.
     """
 
     def predict(self, X: Table) -> Array:

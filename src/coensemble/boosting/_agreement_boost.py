@@ -137,8 +137,7 @@ class AgreementBoostClassifier(Booster):
     def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
         learners = super()._learners(data, rng)
         if self.views is not None:
-            names = getattr(self, "feature_names_in_", None)
-            learners = on_views(learners, make_views(self.views, data, names, rng))
+            learners = on_views(learners, make_views(self, data, rng))
         elif len(learners) < 2:
             raise InputError("With views=None, estimator must be a list of at least two.")
         self._n_views = len(learners)

@@ -128,7 +128,7 @@ class CoBoostClassifier(Booster):
         )
 
     def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
-        views = make_views(self.views, data, getattr(self, "feature_names_in_", None), rng)
+        views = make_views(self, data, rng)
         if len(views) != 2:
             raise InputError(f"CoBoost needs exactly two views; got {len(views)}.")
         return on_views(super()._learners(data, rng), views)

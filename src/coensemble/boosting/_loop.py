@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from logging import INFO, WARNING
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,7 +16,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from coensemble._utils.checks import check_positive
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed, Table
-from coensemble.base import TrainingSet, logger, take
+from coensemble.base import TrainingSet, take
 from coensemble.boosting._objective import Objective, Targets, Task
 from coensemble.meta import MetaClassifier, Refitter, join_shares, positive_classes
 
@@ -94,7 +95,7 @@ class Booster(MetaClassifier):
         self.termination_condition_ = [ensemble.ending for ensemble in self.ensembles_]
         self._unlabeled_proba = _combine([shares for _, shares in done])
         if len(data.unlabeled) and not any(each["rows"] for each in self.rounds_):
-            logger.warning(
+            self._record_fallback(
                 "No unlabeled row was adopted, so the model is supervised: none had any weight, "
                 "or no member that was fitted on them lowered the loss."
             )
@@ -109,6 +110,8 @@ class Booster(MetaClassifier):
         """The ensemble of one task, and its vote shares on the unlabeled rows."""
         task, ensemble = objective.task, Ensemble()
         fitters = [Refitter(learner, task.rng) for learner in learners]
+        if not all(fitter.weight_names for fitter in fitters):
+            self._record_fallback("estimator takes no weights, so rows were drawn by them.", INFO)
         n_failures = 0
         for number in range(1, self.n_estimators + 1):
             n_before = len(ensemble.members)
@@ -131,6 +134,11 @@ class Booster(MetaClassifier):
                 ensemble.ending = "no_descent"
                 break
         if not ensemble.members:
+            which = "" if task.positive is None else f" of the class {self.classes_[task.positive]}"
+            self._record_fallback(
+                f"No member lowered the loss{which}, so one supervised learner stands in.",
+                WARNING if task.n_unlabeled else INFO,
+            )
             rows = np.arange(task.n_labeled)
             member = _fit_member(fitters[0], X, Targets(rows, task.y, task.weight[rows]))
             ensemble.members, ensemble.steps = [member], [1.0]

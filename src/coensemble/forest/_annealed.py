@@ -1,5 +1,6 @@
 """Leistner's semi-supervised forest."""
 
+from logging import INFO
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,7 +10,7 @@ from sklearn.utils import check_scalar
 from coensemble._engines.trees import Tree, mean_of_trees
 from coensemble._utils.linalg import softmax
 from coensemble._utils.typing import Array, Seed
-from coensemble.base import TrainingSet, logger
+from coensemble.base import TrainingSet
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
 
 
@@ -117,7 +118,9 @@ class AnnealedForestClassifier(TreeClassifier):
             errors.append(oob_error(trees))
         self.oob_errors_, self.kept_supervised_ = np.array(errors), bool(errors[-1] > errors[0])
         if self.kept_supervised_:
-            logger.info("The out-of-bag error rose, so the supervised forest was kept.")
+            self._record_fallback(
+                "The supervised forest was kept: the out-of-bag error rose.", INFO
+            )
         self._transform = self.trees_ = mean_of_trees(
             supervised if self.kept_supervised_ else trees
         )

@@ -14,6 +14,7 @@ from coensemble._utils.checks import check_option
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
+from coensemble.forest._sklearn_trees import SklearnGrower
 
 _ROWS_PER_THREAD = 200
 
@@ -52,7 +53,9 @@ class TreeClassifier(SemiSupervisedClassifier):
         options |= {"density_weight": weight, "bandwidth": bandwidth, "mass": data.weight(rows)}
         return self._grower(data, rows, max_features, **options)
 
-    def _bagging(self, data: TrainingSet, grower: Grower, n_trees: int) -> "Bagging":
+    def _bagging(
+        self, data: TrainingSet, grower: Grower | SklearnGrower, n_trees: int
+    ) -> "Bagging":
         check_scalar(n_trees, "n_estimators", Integral, min_val=1)
         rng = make_rng(self.random_state)
         seeds = [draw_seed(rng) for _ in range(n_trees)]
@@ -114,7 +117,7 @@ class Bagging:
     """
 
     data: TrainingSet
-    grower: Grower
+    grower: Grower | SklearnGrower
     seeds: list[int]
     n_threads: int
 

@@ -12,9 +12,10 @@ from coensemble._engines.trees import Tree, mean_of_trees
 from coensemble._utils.checks import check_option
 from coensemble._utils.statistics import most_admissible, weighted_sample, worth
 from coensemble._utils.typing import Array, Seed
-from coensemble.base import TrainingSet, logger
+from coensemble.base import TrainingSet
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
 from coensemble.forest._editing import Editor
+from coensemble.forest._sklearn_trees import SklearnGrower
 
 # The number of trees, the threshold and the features per split of each algorithm.
 _DEFAULTS = {
@@ -81,6 +82,9 @@ class CoForestClassifier(TreeClassifier):
     ----------
     n_estimators : int, default=None
         Number of trees, at least 2. None is 300, 100 and 6 for the three algorithms.
+    estimator : DecisionTreeClassifier or ExtraTreeClassifier, default=None
+        The tree to copy, each time with a new seed. Its own settings replace `max_features`,
+        `max_depth` and `min_samples_leaf`. None means this package's faster Gini trees.
     algorithm : {"balanced", "single-step", "li-zhou"}, default="balanced"
         "li-zhou" is the published method: rounds go on while the out-of-bag error falls, and
         the noise rule limits the rows. "single-step", which the thesis proposes, gives every tree
@@ -138,6 +142,7 @@ class CoForestClassifier(TreeClassifier):
         self,
         n_estimators: int | None = None,
         *,
+        estimator: Any = None,
         algorithm: str = "balanced",
         threshold: float | None = None,
         editing: str | None = None,
@@ -150,6 +155,7 @@ class CoForestClassifier(TreeClassifier):
         random_state: Seed = None,
     ):
         self.n_estimators = n_estimators
+        self.estimator = estimator
         self.algorithm = algorithm
         self.threshold = threshold
         self.editing = editing
@@ -179,7 +185,12 @@ class CoForestClassifier(TreeClassifier):
 
     def _fit(self, data: TrainingSet) -> None:
         n_trees, threshold, max_features = self._settings()
-        bagging = self._bagging(data, self._grower(data, data.rows, max_features), n_trees)
+        grower = (
+            self._grower(data, data.rows, max_features)
+            if self.estimator is None
+            else SklearnGrower(self.estimator, data.X[data.rows], len(data.classes))
+        )
+        bagging = self._bagging(data, grower, n_trees)
         editor = None if self.editing is None else Editor(data, self.n_agree)
         X = data.X[data.labeled], data.X[data.unlabeled]
         trees = bagging.for_each(bagging.grow)
@@ -198,10 +209,9 @@ class CoForestClassifier(TreeClassifier):
                     self.rounds_.append({"round": number, "tree": k} | record)
             goes_on = self.algorithm == "li-zhou" and any(results)
         if number and not self.rounds_:
-            logger.warning(
+            self._record_fallback(
                 "No unlabeled row was adopted, so the forest is supervised: too few rows had a "
-                "confidence above threshold=%.3g, or the out-of-bag error was too high.",
-                threshold,
+                f"confidence above threshold={threshold:.3g}, or the out-of-bag error was too high."
             )
         self._transform = self.trees_ = mean_of_trees(trees)
 

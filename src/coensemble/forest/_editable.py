@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coensemble._engines.transforms import Trees, pack_nodes
+from coensemble._engines.transforms import Trees
 from coensemble._engines.trees import Tree
 from coensemble._utils.typing import Array
 
@@ -54,21 +54,9 @@ class EditableTree:
 
     def flatten(self, outputs: Array) -> Trees:
         """The tree whose leaves give their rows of `outputs`."""
-        feature = np.array([node.feature for node in self.nodes])
-        children = np.array([node.children for node in self.nodes])
-        leaves, columns = np.nonzero(outputs * (feature < 0)[:, None])
-        bounds = np.searchsorted(leaves, np.arange(len(feature) + 1))
-        children[feature < 0] = np.c_[bounds[:-1], bounds[1:]][feature < 0]
-        nodes = pack_nodes(
-            feature,
-            np.array([node.missing_right for node in self.nodes]),
-            np.array([node.threshold for node in self.nodes]),
-            children,
-        )
-        values = outputs[leaves, columns].astype(np.float32)
-        return Trees(
-            np.zeros(1, np.int32), nodes, columns.astype(np.int32), values, outputs.shape[1]
-        )
+        fields = ((n.feature, n.missing_right, n.threshold, n.children) for n in self.nodes)
+        feature, missing_right, threshold, children = map(np.array, zip(*fields, strict=True))
+        return Trees.from_nodes(feature, missing_right, threshold, children, outputs)
 
     def with_shares(self, prior: float) -> Trees:
         """The tree whose leaves give their class shares, with `prior` added to each count."""

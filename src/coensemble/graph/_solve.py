@@ -1,9 +1,13 @@
 """Conjugate gradients for all classes at once."""
 
+import logging
+
 import numpy as np
 from scipy import sparse
 
 from coensemble._utils.typing import Array
+
+logger = logging.getLogger("coensemble")
 
 
 def solve(A: sparse.csr_array, B: Array, *, tol: float = 1e-6, max_iter: int = 1000) -> Array:
@@ -31,4 +35,6 @@ def solve(A: sparse.csr_array, B: Array, *, tol: float = 1e-6, max_iter: int = 1
         size, previous = np.einsum("ij,ij->j", residual, residual), size
         direction *= size / np.maximum(previous, tiny)
         direction += residual
+    if (size > goal).any():
+        logger.warning("The graph's solution is approximate: %d iterations were too few.", max_iter)
     return solution * scale[:, None]

@@ -1,6 +1,7 @@
 """S4VM: the safe semi-supervised support vector machine."""
 
 from dataclasses import dataclass
+from logging import INFO
 from numbers import Integral
 
 import numpy as np
@@ -79,6 +80,7 @@ class SafeSVC(MarginClassifier):
         separators = self._separators(rows, given, supervised, rng)
         labels = safest_labels(separators, supervised, self.risk)
         if np.array_equal(labels, supervised):
+            self._record_fallback("No change was safe, so a supervised SVM was kept.", INFO)
             return solution, margins
         return fit_with(rows, given, labels, self.C, 1), labels * np.abs(margins)
 

@@ -41,9 +41,7 @@ class OnGraph(SemiSupervisedEstimator):
         if X is None and (edges is None or self._needs_features):
             raise InputError(f"{type(self).__name__} needs the features X; got None.")
         X = np.zeros((len(as_column(y)), 1)) if X is None else X
-        data, labels = self._read(X, y, sample_weight, edges)
-        self._fit(data)
-        return self._fill(data, labels)
+        return self._fit_and_fill(*self._read(X, y, sample_weight, edges))
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
         if not reset and not self._has_features:

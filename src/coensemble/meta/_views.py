@@ -41,20 +41,21 @@ class _Components:
         return self.projection(X if sparse.issparse(X) else np.asarray(X, dtype=np.float64))
 
 
-def make_views(
-    views: Any, data: TrainingSet, names: Array | None, rng: np.random.RandomState
-) -> list[View]:
+def make_views(estimator: Any, data: TrainingSet, rng: np.random.RandomState) -> list[View]:
     """Views from lists of column names or positions, or two from a way to split the columns.
 
     "random" deals the columns out at random, "mutual_information" in the order of what they tell
     of the labels, and "pca" deals out the principal components of all rows.
     """
-    n_features = data.X.shape[1]
+    views, n_features = estimator.views, data.X.shape[1]
+    names = getattr(estimator, "feature_names_in_", None)
     if not isinstance(views, str):
         if len(views) < 2 or any(isinstance(view, str) or len(view) == 0 for view in views):
             raise InputError(f"views needs at least two lists of columns; got {views!r}.")
         return [Columns(np.array([_position(c, names, n_features) for c in v])) for v in views]
     check_option(views, "views", ["random", "mutual_information", "pca"])
+    if n_features == 1:
+        estimator._record_fallback("X has one column, so both views are that column.")
     if views == "pca":
         X = dense(check_array(take(data.X, data.rows), accept_sparse=True, input_name="X"))
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)

@@ -14,7 +14,7 @@ from coensemble._tables.labels import read_labels
 from coensemble._utils.checks import check_option
 from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Table
-from coensemble.base import SemiSupervisedClassifier, take
+from coensemble.base import SemiSupervisedClassifier, logger, take
 from coensemble.model_selection._hide import hide_labels
 
 
@@ -42,7 +42,7 @@ def _error(estimator: Any, X: Table, y: Array, fraction: float, seed: int, semi:
     if len(kept) == 0 or len(hidden) == 0:
         raise InputError(f"A fraction of {fraction} of {len(known)} labels keeps none or all.")
     if len(np.unique(y[kept])) == 1:
-        # Nothing can be fitted to one class, and nothing could do better than to name it.
+        logger.warning("Seed %d keeps labels of one class, so that class is predicted.", seed)
         return float(np.mean(y[hidden] != y[kept[0]]))
     model = clone(estimator)
     if model.get_params().get("random_state", 0) is None:

@@ -194,6 +194,8 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         wanted = self.early_stopping
         wanted = len(data.y) >= _ENOUGH_TO_HOLD_OUT if wanted == "auto" else wanted
         folds = labeled_folds(data.y, 10, random_state=rng) if wanted else []
+        if wanted and not folds:
+            self._record_fallback("No label can be held out, so there was no early stopping.")
         kept, held = folds[0] if folds else (np.arange(len(data.y)), np.zeros(0, dtype=int))
         unlabeled = np.r_[data.unlabeled, data.labeled[held]]
         fewer = replace(data, labeled=data.labeled[kept], y=data.y[kept], unlabeled=unlabeled)

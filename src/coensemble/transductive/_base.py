@@ -29,11 +29,17 @@ class Transductive(OnGraph):
     def _keep(self, graph: Graph, values: Array, is_labeled: Array) -> None:
         """Keep the nodes' `values`; those that no label reaches are treated as new rows."""
         reached = graph.reached_from(is_labeled)
-        if not reached.all() and self._has_features:
-            near = Neighbors(graph.nodes[reached], values[reached], graph.n_neighbors, graph.decay)
-            values[~reached] = near(graph.nodes[~reached])
-        elif not reached.all():
-            values[~reached] = values[is_labeled].mean(axis=0)
+        if not reached.all():
+            if self._has_features:
+                near = Neighbors(
+                    graph.nodes[reached], values[reached], graph.n_neighbors, graph.decay
+                )
+                values[~reached], source = near(graph.nodes[~reached]), "their nearest nodes"
+            else:
+                values[~reached], source = values[is_labeled].mean(axis=0), "the labels"
+            self._record_fallback(
+                f"{np.sum(~reached)} nodes have no path to a label, and got the mean of {source}."
+            )
         self.graph_, self._values = graph, values
         self._transform = Chain([self._unit_scale(), extend(graph, values)])
 

@@ -43,6 +43,9 @@ class MinCutClassifier(TransductiveClassifier):
 
     Attributes
     ----------
+    n_kept_cuts_ : ndarray of shape (n_classes,), or (1,) for two classes
+        The cuts of each class that were not discarded. At 0, the class has the harmonic solution,
+        and `fallbacks_` says so.
     graph_ : coensemble.graph.Graph
         The graph of the labeled rows followed by the unlabeled ones.
     classes_, transduction_, label_distributions_ : ndarray
@@ -73,7 +76,7 @@ class MinCutClassifier(TransductiveClassifier):
         is_labeled, rng = mass.sum(axis=1) > 0, make_rng(self.random_state)
         soft = as_shares(clamp(graph, mass, mass.sum(axis=1), tol=tol))
         tasks = positive_classes(mass.shape[1])
-        votes, counts = _TIE_BREAK * soft[:, tasks], np.full(len(tasks), _TIE_BREAK)
+        votes, self.n_kept_cuts_ = _TIE_BREAK * soft[:, tasks], np.zeros(len(tasks), dtype=int)
         upper = sparse.triu(graph.weights, format="csr")
         for _ in range(self.n_cuts if not is_labeled.all() else 0):
             noisy = upper.copy()
@@ -85,5 +88,11 @@ class MinCutClassifier(TransductiveClassifier):
                 found, expected = side[~is_labeled].mean(), sources.sum() / is_labeled.sum()
                 if self.n_cuts == 1 or _SLACK * expected <= found <= 1 - _SLACK * (1 - expected):
                     votes[:, task] += side
-                    counts[task] += 1
-        return join_shares(votes / counts)
+                    self.n_kept_cuts_[task] += 1
+        if not (is_labeled.all() or self.n_kept_cuts_.all()):
+            names = self.classes_[tasks][self.n_kept_cuts_ == 0].tolist()
+            self._record_fallback(
+                f"Every cut of the classes {names} left one side nearly empty, so the harmonic "
+                "solution was used for them. Label more rows, or set n_cuts=1 to keep any cut."
+            )
+        return join_shares(votes / (self.n_kept_cuts_ + _TIE_BREAK))

@@ -18,6 +18,25 @@ def by_quota(ranked: Array, labels: Array, y: Array, budget: int) -> Array:
     """The best `budget` of the `ranked` rows, shared among their `labels` as `y` is."""
     # Rounding the running total shares out the budget exactly.
     quotas = np.diff(np.round(budget * np.cumsum(np.bincount(y)) / len(y)), prepend=0)
+    return _first_of_each_class(ranked, labels, quotas)
+
+
+def keep_class_shares(ranked: Array, labels: Array, y: Array, held: Array, budget: int) -> Array:
+    """Return those of the `ranked` rows that keep the pseudo-labels in the class shares of `y`.
+
+    `held` are the pseudo-labels so far, to which about `budget` rows at most are added.
+    """
+    shares = np.bincount(y) / len(y)
+    n_held, n_offered = (
+        np.bincount(each, minlength=len(shares)) for each in (held, labels[ranked])
+    )
+    # One row of slack lets the other classes start while one has no confident row yet.
+    size = min(((n_held + n_offered + 1) / shares).min(), len(held) + budget)
+    quotas = np.maximum(np.ceil(size * shares - 1e-9) - n_held, 0)
+    return ranked[np.isin(ranked, _first_of_each_class(ranked, labels, quotas))]
+
+
+def _first_of_each_class(ranked: Array, labels: Array, quotas: Array) -> Array:
     return np.concatenate([ranked[labels[ranked] == k][: int(n)] for k, n in enumerate(quotas)])
 
 

@@ -12,7 +12,7 @@ from coensemble._utils.checks import check_positive
 from coensemble._utils.errors import InputError
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed
-from coensemble.base import SemiSupervisedRegressor, TrainingSet, logger
+from coensemble.base import SemiSupervisedRegressor, TrainingSet
 
 
 @dataclass(eq=False)
@@ -131,7 +131,7 @@ class CoTrainingRegressor(SemiSupervisedRegressor):
             self.rounds_.append({"rows": list(rows), "gains": list(gains)})
             left = left[~np.isin(left, rows)]
         if len(data.unlabeled) and not self.rounds_:
-            logger.warning("No unlabeled row was adopted: none lowered its neighbours' error.")
+            self._record_fallback("No unlabeled row was adopted: none lowered the error near it.")
 
     def _pick(
         self, data: TrainingSet, pool: Array

@@ -86,7 +86,7 @@ class CoRegularizedClassifier(SemiSupervisedClassifier):
         check_option(self.kernel, "kernel", ["gaussian", "linear"])
         check_scalar(self.n_centers, "n_centers", Integral, min_val=1)
         rng = make_rng(self.random_state)
-        self._views = make_views(self.views, data, getattr(self, "feature_names_in_", None), rng)
+        self._views = make_views(self, data, rng)
         seed = draw_seed(rng)
         self._maps = [self._feature_map(view(data.X[data.labeled]), seed) for view in self._views]
 

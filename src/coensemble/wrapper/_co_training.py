@@ -78,8 +78,7 @@ class CoTrainingClassifier(PseudoLabelLoop):
     _consults = ("proba",)
 
     def _fit(self, data: TrainingSet) -> None:
-        names = getattr(self, "feature_names_in_", None)
-        views = make_views(self.views, data, names, make_rng(self.random_state))
+        views = make_views(self, data, make_rng(self.random_state))
         learners = on_views(self._given_learners() or [forest_learner()], views)
         self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
 

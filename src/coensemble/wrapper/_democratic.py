@@ -83,6 +83,8 @@ class DemocraticCoLearningClassifier(PseudoLabelLoop):
         members = self._train(data, learners, partial(self._exchange, np.zeros(len(learners))))
         self.estimators_ = [member.model for member in members]
         self.weights_ = np.array([np.mean(member.accuracy_interval()) for member in members])
+        if self.weights_.max() <= 0.5:
+            self._record_fallback("No member's accuracy is above 0.5, so all of them vote.")
 
     def _exchange(self, mistakes: Array, members: list[Member]) -> Exchange:
         """`mistakes` holds how many wrong labels each member is estimated to have been given."""

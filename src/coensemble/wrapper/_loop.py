@@ -15,7 +15,7 @@ from coensemble._utils.linalg import one_hot
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.statistics import wilson
 from coensemble._utils.typing import Array, Seed, Table
-from coensemble.base import TrainingSet, logger, take
+from coensemble.base import TrainingSet, take
 from coensemble.meta import MetaClassifier, fit_clone, probabilities, seeded_clone
 from coensemble.model_selection import labeled_folds
 
@@ -154,8 +154,8 @@ class PseudoLabelLoop(MetaClassifier):
         self.termination_condition_ = "all_labeled" if is_done else "no_change"
         if not self.rounds_:
             self.termination_condition_ = "none_adopted"
-            logger.warning(
-                "No unlabeled row was adopted, so the model is supervised: %s.", obstacle
+            self._record_fallback(
+                f"No unlabeled row was adopted, so the model is supervised: {obstacle}."
             )
 
 

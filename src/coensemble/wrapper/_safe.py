@@ -1,5 +1,6 @@
 """A guard against unlabeled rows that do harm."""
 
+from logging import INFO
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from coensemble._utils.linalg import one_hot
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Seed, Table
-from coensemble.base import TrainingSet, logger, take
+from coensemble.base import TrainingSet, take
 from coensemble.meta import MetaClassifier, fit_clone, seeded_clone
 from coensemble.model_selection import labeled_folds
 from coensemble.wrapper._self_training import SelfTrainingClassifier
@@ -95,7 +96,10 @@ class SafeClassifier(MetaClassifier):
         self.scores_ = {name: merit[0] for name, merit in merits.items()}
         self.used_unlabeled_ = bool(merits and merits["semi-supervised"] > merits["supervised"])
         if len(data.unlabeled) and not self.used_unlabeled_:
-            logger.info("Cross-validation did not favour the unlabeled rows: %s", self.scores_)
+            reason = (
+                f"cross-validation gave {self.scores_}" if folds else "no label can be held out"
+            )
+            self._record_fallback(f"The supervised model was kept: {reason}.", INFO)
         self.estimator_ = fit(np.arange(len(data.y)), self.used_unlabeled_)
 
     def _transduce(self, data: TrainingSet) -> Array:

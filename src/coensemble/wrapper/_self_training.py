@@ -1,17 +1,24 @@
 """Self-training: one classifier labels rows for itself."""
 
+from logging import INFO
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.covariance import ledoit_wolf
 from sklearn.utils import check_array
 
 from coensemble._utils.checks import check_option
 from coensemble._utils.typing import Array, Seed, Table
-from coensemble.base import TrainingSet
+from coensemble.base import TrainingSet, take
 from coensemble.meta import linear_learner, probabilities
-from coensemble.wrapper._choosing import adopt_confident, by_quota, check_limits, surest_first
+from coensemble.wrapper._choosing import (
+    adopt_confident,
+    by_quota,
+    check_limits,
+    keep_class_shares,
+    surest_first,
+)
 from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop
 
 
@@ -19,8 +26,9 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     """A classifier that is refitted on its own most confident predictions.
 
     Helps when classes are well separated and the classifier's confidence can be trusted.
-    Otherwise it reinforces its own mistakes, often by letting one class swallow another, which
-    `class_quotas` counters.
+    Otherwise it reinforces its own mistakes, often by letting one class swallow another. On text
+    that is the rule: the class that is adopted most learns the most new words, and so wins still
+    more rows in the next iteration. `balance` prevents it.
 
     Parameters
     ----------
@@ -36,6 +44,9 @@ class SelfTrainingClassifier(PseudoLabelLoop):
         Whether adopted rows stay for good, or are chosen and labeled afresh each iteration.
     class_quotas : bool, default=False
         Whether the classes share `max_pl` (or all open rows) as they share the labeled rows.
+    balance : bool or "auto", default="auto"
+        Whether the pseudo-labels must keep the class shares of the labels, so that no class is
+        adopted faster than the slowest. "auto" does so if `X` is sparse or holds strings.
     selection : {"confidence", "mahalanobis"}, default="confidence"
         How rows are ranked. "mahalanobis" prefers rows that are much nearer to one class than
         to the next, and skips those whose nearest class is not the predicted one. It suits
@@ -48,6 +59,8 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     ----------
     estimator_ : classifier
         The last fitted model.
+    balance_ : bool
+        Whether the class shares were kept.
     rounds_, n_iter_, termination_condition_
         What happened; see `coensemble.wrapper`.
     classes_, transduction_, label_distributions_ : ndarray
@@ -76,6 +89,7 @@ class SelfTrainingClassifier(PseudoLabelLoop):
         max_pl: int | None = None,
         retain_pl: bool = True,
         class_quotas: bool = False,
+        balance: bool | str = "auto",
         selection: str = "confidence",
         random_state: Seed = None,
     ):
@@ -85,12 +99,16 @@ class SelfTrainingClassifier(PseudoLabelLoop):
         self.max_pl = max_pl
         self.retain_pl = retain_pl
         self.class_quotas = class_quotas
+        self.balance = balance
         self.selection = selection
         self.random_state = random_state
 
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.selection, "selection", ["confidence", "mahalanobis"])
+        check_option(self.balance, "balance", ["auto", True, False])
         check_limits(self.threshold, self.max_pl)
+        is_auto = self.balance == "auto"
+        self.balance_ = _is_text(take(data.X, data.labeled)) if is_auto else bool(self.balance)
         learners = self._given_learners() or [linear_learner(data.X)]
         self.estimator_ = self._train(data, learners, self._exchange)[0].model
 
@@ -101,10 +119,13 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     def _choose(self, member: Member, ranked: Array, labels: Array) -> Array:
         data = member.rows.data
         if self.selection == "mahalanobis":
-            distances = _class_distances(data, member.pseudo)[ranked]
+            distances = self._class_distances(data, member.pseudo)[ranked]
             agrees = distances.argmin(axis=1) == labels[ranked]
             nearest = np.sort(distances[agrees], axis=1)
             ranked = surest_first(ranked[agrees], nearest[:, 1] - nearest[:, 0])
+        if self.balance_:
+            held = member.pseudo[(member.pseudo != NO_LABEL) & self.retain_pl]
+            ranked = keep_class_shares(ranked, labels, data.y, held, self.max_pl or len(ranked))
         if self.class_quotas:
             return by_quota(ranked, labels, data.y, self.max_pl or len(ranked))
         return ranked[: self.max_pl]
@@ -112,20 +133,32 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     def _predict_proba(self, X: Table) -> Array:
         return probabilities(self.estimator_, X)
 
+    def _class_distances(self, data: TrainingSet, pseudo: Array) -> Array:
+        """Return the Mahalanobis distance of each unlabeled row to each class as labeled so far."""
+        X = check_array(data.X, input_name='X, with selection="mahalanobis",')[data.rows]
+        X = X / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        y, distances = np.concatenate([data.y, pseudo]), []
+        for label in range(len(data.classes)):
+            precision = linalg.pinvh(self._covariance(X[y == label]))
+            offsets = X[len(data.y) :] - X[y == label].mean(axis=0)
+            distances.append(np.sqrt((offsets @ precision * offsets).sum(axis=1)))
+        return np.column_stack(distances)
 
-def _class_distances(data: TrainingSet, pseudo: Array) -> Array:
-    """The Mahalanobis distance from each unlabeled row to each class as labeled so far."""
-    X = check_array(data.X, input_name='X, with selection="mahalanobis",')[data.rows]
-    X = X / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
-    y = np.concatenate([data.y, pseudo])
-    distances = []
-    for label in np.unique(y[y != NO_LABEL]):
-        members = X[y == label]
-        covariance = np.eye(X.shape[1])
-        if len(members) > 2:
-            covariance = np.atleast_2d(np.cov(members.T))
-            if np.linalg.matrix_rank(covariance, hermitian=True) < X.shape[1]:
-                covariance = ledoit_wolf(members)[0] + 1e-6 * np.eye(X.shape[1])
-        offsets = X[len(data.y) :] - members.mean(axis=0)
-        distances.append(np.sqrt((offsets @ linalg.pinvh(covariance) * offsets).sum(axis=1)))
-    return np.column_stack(distances)
+    def _covariance(self, X: Array) -> Array:
+        identity = np.eye(X.shape[1])
+        if len(X) <= 2:
+            self._record_fallback("A class of under 3 rows got Euclidean distances.", INFO)
+            return identity
+        covariance = np.atleast_2d(np.cov(X.T))
+        if np.linalg.matrix_rank(covariance, hermitian=True) == X.shape[1]:
+            return covariance
+        self._record_fallback("A singular covariance was shrunk by Ledoit-Wolf.", INFO)
+        return ledoit_wolf(X)[0] + 1e-6 * identity
+
+
+def _is_text(X: Table) -> bool:
+    """Return whether `X` holds strings, or is sparse as word counts are."""
+    if sparse.issparse(X):
+        return True
+    cells = np.asarray(X)
+    return cells.dtype.kind not in "fiub" and any(isinstance(cell, str) for cell in cells.flat)

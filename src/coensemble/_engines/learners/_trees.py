@@ -7,13 +7,6 @@ import numpy as np
 from coensemble._engines.learners._labeled import Labeled
 from coensemble._engines.transforms import Chain, Log, Transform, Trees, join_trees, pack_nodes
 from coensemble._engines.trees import Grower, bootstrap, mean_of_trees
-from coensemble._utils.typing import Array
-
-
-def _round_down(threshold: Array) -> Array:
-    """Single-precision thresholds that split single-precision values as the originals do."""
-    single = np.clip(threshold, -1e38, 1e38).astype(np.float32)
-    return np.where(single > threshold, np.nextafter(single, np.float32(-np.inf)), single)
 
 
 def forest(
@@ -52,15 +45,8 @@ def _regression_forest(
         min_samples_leaf=max(leaf, len(data) // 5000),
         random_state=data.seed,
     )
-    parts = []
-    for member in model.fit(data.X, data.targets[:, 0], data.weight).estimators_:
-        tree, own = member.tree_, np.arange(member.tree_.node_count)[:, None]
-        children = np.c_[tree.children_left, tree.children_right]
-        children = np.where(children < 0, own + np.arange(2), children)
-        nodes = pack_nodes(tree.feature, np.array(0), _round_down(tree.threshold), children)
-        zeros = np.zeros(len(own), dtype=np.int32)
-        parts.append(Trees(zeros[:1], nodes, zeros, tree.value.ravel().astype(np.float32), 1))
-    return join_trees(parts, 1 / trees)
+    fitted = [each.tree_ for each in model.fit(data.X, data.targets[:, 0], data.weight).estimators_]
+    return join_trees([Trees.from_sklearn(tree, tree.value[:, 0]) for tree in fitted], 1 / trees)
 
 
 def boosting(
@@ -95,33 +81,27 @@ def boosting(
     }
     y = data.targets[:, 0] if n_outputs == 1 else data.y
     rows = lightgbm.Dataset(data.X.astype(np.float32), y, weight=data.weight)
-    text = lightgbm.train(settings, rows, rounds, keep_training_booster=True).model_to_string()
-    return _read_boosted_trees(text, n_outputs)
+    booster = lightgbm.train(settings, rows, rounds, keep_training_booster=True)
+    return _read_boosted_trees(booster.dump_model(), n_outputs)
 
 
-def _read_boosted_trees(text: str, n_classes: int) -> Trees:
-    """Read LightGBM's model text, in which leaf `i` of a tree is written as the child `~i`."""
-    parts: list[list[Any]] = [[] for _ in range(6)]
-    roots, feature, threshold, children, columns, values = parts
-    for number, block in enumerate(text.split("end of trees")[0].split("\nTree=")[1:]):
-        field = dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
-        splits, leaves = field["split_feature"].split(), field["leaf_value"].split()
-        root = len(feature)
-        sides = zip(field["left_child"].split(), field["right_child"].split(), strict=True)
-        for pair in sides:
-            children.append([root + (c if c >= 0 else len(splits) + ~c) for c in map(int, pair)])
-        children += [[i, i + 1] for i in range(len(values), len(values) + len(leaves))]
-        roots.append(root)
-        feature += [*map(int, splits), *[-1] * len(leaves)]
-        threshold += [*map(float, field["threshold"].split()), *[0.0] * len(leaves)]
-        columns += [1 if n_classes == 2 else number % n_classes] * len(leaves)
-        values += map(float, leaves)
-    return Trees(
-        np.array(roots, dtype=np.int32),
-        pack_nodes(
-            np.array(feature), np.array(0), _round_down(np.array(threshold)), np.array(children)
-        ),
-        np.array(columns, dtype=np.int32),
-        np.array(values, dtype=np.float32),
-        n_classes,
-    )
+def _read_boosted_trees(model: dict[str, Any], n_outputs: int) -> Trees:
+    """Convert the result of LightGBM's `dump_model` to flat arrays."""
+    # The queue grows as it is read, which numbers the nodes of all trees breadth first.
+    queue = [
+        (tree["tree_structure"], 1 if n_outputs == 2 else number % n_outputs)
+        for number, tree in enumerate(model["tree_info"])
+    ]
+    roots, nodes, columns = np.arange(len(queue), dtype=np.int32), [], []
+    values: list[float] = []
+    for node, column in queue:
+        if "leaf_value" in node:
+            nodes.append((-1, 0.0, len(values)))
+            columns.append(column)
+            values.append(node["leaf_value"])
+        else:
+            nodes.append((node["split_feature"], node["threshold"], len(queue)))
+            queue += [(node["left_child"], column), (node["right_child"], column)]
+    feature, threshold, first = map(np.array, zip(*nodes, strict=True))
+    packed = pack_nodes(feature, np.array(0), threshold, np.c_[first, first + 1])
+    return Trees(roots, packed, np.array(columns, "i4"), np.array(values, "f4"), n_outputs)

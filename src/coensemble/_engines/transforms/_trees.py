@@ -1,6 +1,7 @@
 """Decision trees as flat arrays."""
 
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from coensemble._utils.typing import Array
 
 
 def pack_nodes(feature: Array, missing_right: Array, threshold: Array, children: Array) -> Array:
-    """The `nodes` of `Trees`; a negative feature marks a leaf."""
+    """Return the `nodes` array of `Trees`; a negative feature marks a leaf."""
     code = np.where(feature < 0, -1, 2 * feature + missing_right)
-    return np.column_stack([code, threshold.astype(np.float32).view(np.int32), children]).astype(
-        np.int32
-    )
+    # Rounded down, a threshold splits single-precision values as the original does.
+    single = np.clip(threshold, -1e38, 1e38).astype(np.float32)
+    single = np.where(single > threshold, np.nextafter(single, np.float32(-np.inf)), single)
+    return np.column_stack([code, single.view(np.int32), children]).astype(np.int32)
 
 
 class Trees(Transform):
@@ -30,6 +32,26 @@ class Trees(Transform):
     columns: Array
     values: Array
     n_outputs: int
+
+    @classmethod
+    def from_nodes(
+        cls, feature: Array, missing_right: Array, threshold: Array, children: Array, outputs: Array
+    ) -> Self:
+        """Build one tree from arrays with a row per node; a leaf gives its row of `outputs`."""
+        is_leaf = feature[:, None] < 0
+        leaves, columns = np.nonzero(outputs * is_leaf)
+        bounds = np.searchsorted(leaves, np.arange(len(feature) + 1))
+        children = np.where(is_leaf, np.c_[bounds[:-1], bounds[1:]], children)
+        nodes = pack_nodes(feature, missing_right, threshold, children)
+        values = outputs[leaves, columns].astype(np.float32)
+        return cls(np.zeros(1, np.int32), nodes, columns.astype(np.int32), values, outputs.shape[1])
+
+    @classmethod
+    def from_sklearn(cls, tree: Any, outputs: Array) -> Self:
+        """Convert the `tree_` of a scikit-learn tree; a leaf gives its row of `outputs`."""
+        children = np.c_[tree.children_left, tree.children_right]
+        missing_right = tree.missing_go_to_left == 0
+        return cls.from_nodes(tree.feature, missing_right, tree.threshold, children, outputs)
 
     def check(self) -> None:
         # The compiled loop checks no bounds.
