@@ -169,7 +169,7 @@ def test_a_thinned_sample_stands_for_all_unlabeled_rows():
     weight = np.r_[1, 1, np.random.default_rng(0).exponential(size=5000)]
     task = Task(np.array([0, 1]), np.ones(5002), 2, 200, np.random.RandomState(0))
     y = np.r_[0, 1, weight[2:] > 1]
-    targets = task.thin(y, weight)
+    targets = task.subsample(y, weight)
     assert len(targets.rows) <= 202
     assert targets.weight.sum() == pytest.approx(weight.sum())
     assert_allclose(np.bincount(targets.y, targets.weight), np.bincount(y, weight), rtol=0.2)

@@ -17,7 +17,7 @@ from coensemble import (
     DensityTreeClassifier,
 )
 from coensemble.forest._annealed import anneal
-from coensemble.forest._co_forest import _Jury
+from coensemble.forest._co_forest import _Concomitants
 from coensemble.forest._sklearn_trees import SklearnGrower
 from coensemble.model_selection import hide_labels
 
@@ -127,13 +127,13 @@ def test_subtraction_gives_the_vote_of_the_other_trees():
     data = model._read(X, y, None)[0]
     bagging = model._bagging(data, model._grower(data, data.rows, 2), 7)
     trees, (L, U) = bagging.for_each(bagging.grow), (X[data.labeled], X[data.unlabeled])
-    jury = _Jury(bagging, trees, (L, U), 0.75)
+    concomitants = _Concomitants(bagging, trees, (L, U), 0.75)
     unlabeled = np.mean([tree.transform(U) for tree in trees[1:]], axis=0)
     votes = sum(trees[k].transform(L) * (bagging.draws(k) == 0)[:, None] for k in range(1, 7))
     out_of_bag = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
     for found, proba in (
-        (jury.label(0, np.arange(len(U))), unlabeled),
-        (jury.label_out_of_bag(0), out_of_bag),
+        (concomitants.label(0, np.arange(len(U))), unlabeled),
+        (concomitants.label_out_of_bag(0), out_of_bag),
     ):
         assert_array_equal(found.rows, np.flatnonzero(proba.max(axis=1) > 0.75))
         assert_array_equal(found.y, proba.argmax(axis=1)[found.rows])
@@ -172,7 +172,7 @@ def test_refitting_on_all_rows_fits_every_label():
 def test_annealing_goes_from_the_posterior_to_its_mode():
     proba = np.array([[0.5, 0.3, 0.2, 0.0]])
     assert_allclose(anneal(proba, 1), proba, atol=1e-12)
-    assert_allclose(anneal(proba, 1e4), [[1, 0, 0, 0]])
+    assert_allclose(anneal(proba, 1e-4), [[1, 0, 0, 0]])
 
 
 def test_the_annealed_forest_falls_back_when_the_out_of_bag_error_rises():

@@ -12,11 +12,11 @@ from scipy.stats import entropy, norm
 from sklearn.linear_model import LogisticRegression
 
 import coensemble as ce
+from coensemble._engines.one_vs_rest import signs
 from coensemble.margin import _entropy, _null_category, _transductive_svc
 from coensemble.margin._base import Rows
 from coensemble.margin._safe_svc import safest_labels
 from coensemble.margin._switching import relabel
-from coensemble.meta import signs
 
 
 @pytest.mark.parametrize(

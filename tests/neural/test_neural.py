@@ -66,12 +66,12 @@ def test_the_consistency_losses_by_hand():
     assert_allclose(losses(second_only, batch(3))[1], 2 * 0.25**2, 1e-5)
 
 
-def test_the_drift_from_the_early_shares_by_hand():
+def test_the_balance_loss_from_the_early_shares_by_hand():
     objective = Supervised(odds(), None)
-    objective.expect(torch.tensor([0.5, 0.5]), 2)
+    objective.set_class_shares(torch.tensor([0.5, 0.5]), 2)
 
     def settle(ratio):
-        return [objective.drift(odds()(batch(ratio).u)).item() for _ in range(300)][-1]
+        return [objective.balance_loss(odds()(batch(ratio).u)).item() for _ in range(300)][-1]
 
     assert settle(3) == 0
     objective.progress, floor = 0.5, 0.85 / 4
@@ -104,10 +104,10 @@ def test_the_unsupervised_losses_by_hand():
     energy = Boltzmann(linear([[2]], 1)).energy(torch.tensor([[3.0]]), torch.tensor([[4.0]]))
     assert energy.item() == (9 + 16) / 2 - 7 * 4
     own, near, far = torch.tensor([[[0.0, 0]], [[3, 4]], [[0, 0.25]]])
-    assert_allclose(_embedding.attraction(own, near, far, 1).item(), 25 + 0.75**2)
+    assert_allclose(_embedding.contrastive_loss(own, near, far, 1).item(), 25 + 0.75**2)
     real, fake = torch.tensor([[[1.0, 2]], [[0.5, 0.5]]]).log()
     assert_allclose(_gan.extra_class_loss(real, fake).item(), -np.log(3 / 4 * 1 / 2), 1e-6)
-    assert_allclose(_gan.vagueness(99 * torch.eye(2)).item(), -np.log(2), 1e-6)
+    assert_allclose(_gan.negative_information(99 * torch.eye(2)).item(), -np.log(2), 1e-6)
 
 
 def test_the_variational_bound_by_hand():
@@ -115,7 +115,9 @@ def test_the_variational_bound_by_hand():
     model.encoder, model.decoder = linear([[1], [0]], torch.tensor([0, 1.0])), linear([[0]], 0.5)
     # The code has mean 2 and variance e, and the decoder answers 0.5 whatever it is.
     expected = (1.5**2 + 4 + np.e - 1 - 1) / 2
-    assert_allclose(model.surprise(torch.tensor([[2.0]]), torch.zeros(1, 0)).item(), expected, 1e-6)
+    assert_allclose(
+        model.negative_elbo(torch.tensor([[2.0]]), torch.zeros(1, 0)).item(), expected, 1e-6
+    )
 
 
 def test_the_ladder_by_hand():
@@ -123,7 +125,7 @@ def test_the_ladder_by_hand():
     combinator.coefficients.data[:, :, 0, 0] = torch.tensor(
         [[2, 0], [0, 0], [0, 0], [1, 0], [0, 0.5]]
     )
-    # The mean is 2 * sigmoid(0) + 3, and the trust is a half.
+    # The mean is 2 * sigmoid(0) + 3, and the gate is a half.
     assert combinator(torch.tensor([[10.0]]), torch.tensor([[3.0]])).item() == 7
     # A new decoder answers 0, so a normalised layer costs 1 and the input its mean square.
     ladder = _ladder.Ladder([1, 1, 2], nn.Identity(), 0.1, [0.0, 0.0, 2.0])

@@ -41,18 +41,18 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator):
     """
 
     def predict_proba(self, X: Table) -> Array:
-        """The probability of each class in `classes_`, for each row of `X`."""
+        """Return the probability of each class in `classes_`, for each row of `X`."""
         check_is_fitted(self)
         X = self._check_X(X, reset=False)
         return self._hedge(X, self._predict_proba(X))
 
     def predict(self, X: Table) -> Array:
-        """The class of each row of `X`."""
+        """Return the class of each row of `X`."""
         codes = self._decide(self.predict_proba(X))
         return self.classes_[codes]
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the labeled rows of `X`."""
+        """Return the accuracy on the labeled rows of `X`."""
         predicted = self.predict(X)
         check_consistent_length(predicted, y, sample_weight)
         rows, truth = read_truth(y, self.classes_)

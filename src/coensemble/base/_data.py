@@ -1,4 +1,4 @@
-"""What a method is given to learn from."""
+"""The validated training data."""
 
 from dataclasses import dataclass
 
@@ -10,13 +10,13 @@ from coensemble._utils.typing import Array, Table
 
 
 def take(X: Table, rows: Array) -> Table:
-    """Some rows of an array, sparse matrix or frame, in the same kind of container."""
+    """Return some rows of an array, sparse matrix or frame, in the same kind of container."""
     return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """What a method learns from.
+    """Validated training data, split into labeled and unlabeled rows.
 
     `labeled` and `unlabeled` index the rows of `X`. `y` holds the classes of the labeled rows
     as `0 .. len(classes) - 1`, or their numbers if there are no `classes`. Rows with a weight of
@@ -34,11 +34,11 @@ class TrainingSet:
 
     @property
     def rows(self) -> Array:
-        """The labeled rows, then the unlabeled ones."""
+        """Return the labeled rows, then the unlabeled ones."""
         return np.concatenate([self.labeled, self.unlabeled])
 
     def given_weight(self, rows: Array) -> Array | None:
-        """The weights to pass on to a base learner, which may not take any."""
+        """Return the weights to pass on to a base learner, which may not take any."""
         return None if self.sample_weight is None else self.sample_weight[rows]
 
     def weight(self, rows: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What classifiers and regressors have in common."""
+"""The base class of classifiers and regressors."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -68,15 +68,15 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
 
     @abstractmethod
     def _outputs(self, X: Table) -> Array:
-        """For each row, its class probabilities or its number."""
+        """Return each row's class probabilities or predicted number."""
 
     def _transduce(self, data: TrainingSet) -> Array:
-        """The outputs of the unlabeled rows; transductive methods know them already."""
+        """Return the outputs of the unlabeled rows; transductive methods know them already."""
         return self._outputs(take(data.X, data.unlabeled))
 
     @property
     def _needs_numbers(self) -> bool:
-        """Whether `X` must be numeric. If not, it reaches `_fit` in the container it came in."""
+        """Return whether `X` must be numeric; if not, `_fit` gets it in its own container."""
         return True
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
@@ -135,7 +135,7 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
         return outputs
 
     def _unit_scale(self) -> Scale:
-        """A map that keeps the shape of the data and brings it to about unit size."""
+        """Return a map that centres the data and scales all columns alike to about unit size."""
         assert self._known_region is not None
         center, radius = self._known_region.center, self._known_region.radius
         return Scale(center, np.full(len(center), 30 / radius))

@@ -30,12 +30,12 @@ class SemiSupervisedRegressor(RegressorMixin, SemiSupervisedEstimator):
     """
 
     def predict(self, X: Table) -> Array:
-        """The number of each row of `X`."""
+        """Return the predicted number for each row of `X`."""
         check_is_fitted(self)
         return self._predict(self._check_X(X, reset=False))
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
-        """R² on the labeled rows of `X`."""
+        """Return R² on the labeled rows of `X`."""
         predicted, labels = self.predict(X), read_values(y)
         check_consistent_length(predicted, y, sample_weight)
         weight = None if sample_weight is None else np.asarray(sample_weight)[labels.rows]

@@ -1,6 +1,7 @@
 """AgreementBoost: several boosters that are penalised for disagreeing."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -10,13 +11,7 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    MAX_STEP,
-    Objective,
-    Targets,
-    Task,
-    line_search,
-)
+from coensemble.boosting._objective import MAX_STEP, Objective, Targets, Task, line_search
 from coensemble.meta import make_views, on_views
 
 
@@ -25,44 +20,45 @@ class _Variance(Objective):
 
     def __init__(self, task: Task, n_views: int, unlabeled_weight: float):
         super().__init__(task, n_views)
-        self.labeled, self.unlabeled = np.split(task.spread(unlabeled_weight), [task.n_labeled])
+        self.labeled, self.unlabeled = np.split(
+            task.row_weights(unlabeled_weight), [task.n_labeled]
+        )
         self._refresh()
 
     def _refresh(self) -> None:
-        n_labeled, F = (
-            self.task.n_labeled,
-            np.array([self.margins(v) for v in range(len(self.total))]),
-        )
+        n_labeled = self.task.n_labeled
+        F = np.array([self.margins(v) for v in range(len(self.total))])
         self.margin_terms = self.labeled * np.exp(-self.task.signs * F[:, :n_labeled])
         self.offsets = F[:, n_labeled:] - F[:, n_labeled:].mean(axis=0)
-        self.spread_terms = self.unlabeled * np.exp((self.offsets**2).mean(axis=0).clip(max=600))
-
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
-        self._refresh()
+        self.variance_terms = self.unlabeled * np.exp((self.offsets**2).mean(axis=0).clip(max=600))
 
     def loss(self) -> float:
-        return float(self.margin_terms.sum() + len(self.total) * self.spread_terms.sum())
+        return float(self.margin_terms.sum() + len(self.total) * self.variance_terms.sum())
 
     def targets(self, view: int) -> Targets:
         labeled = self.task.signs * self.margin_terms[view]
-        return self.task.descend(np.r_[labeled, -2 * self.offsets[view] * self.spread_terms])
+        return self.task.gradient_targets(
+            np.r_[labeled, -2 * self.offsets[view] * self.variance_terms]
+        )
 
-    def step(self, view: int, guesses: Array) -> float:
+    def step(self, view: int, predicted: Array) -> float:
         n_views, n_labeled = len(self.total), self.task.n_labeled
-        is_right, terms = guesses[:n_labeled] == self.task.y, self.margin_terms[view]
+        is_right, terms = predicted[:n_labeled] == self.task.y, self.margin_terms[view]
         right, wrong = terms @ is_right, terms @ ~is_right
-        rates = 2 / n_views * self.offsets[view] * (2 * guesses[n_labeled:] - 1)
+        rates = 2 / n_views * self.offsets[view] * (2 * predicted[n_labeled:] - 1)
 
         def loss(step: float) -> float:
             growth = np.exp(rates * step + step**2 * (n_views - 1) / n_views**2)
             return (
-                right * np.exp(-step) + wrong * np.exp(step) + n_views * self.spread_terms @ growth
+                right * np.exp(-step)
+                + wrong * np.exp(step)
+                + n_views * self.variance_terms @ growth
             )
 
         return line_search(loss, MAX_STEP / 2)
 
 
+@dataclass(eq=False, repr=False)
 class AgreementBoostClassifier(Booster):
     """One AdaBoost per view or learner, with a penalty on their variance on unlabeled rows.
 
@@ -110,26 +106,15 @@ class AgreementBoostClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        views: Any = "random",
-        unlabeled_weight: float = 0.001,
-        learning_rate: float = 0.2,
-        sample_ratio: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.views = views
-        self.unlabeled_weight = unlabeled_weight
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    views: Any = "random"
+    unlabeled_weight: float = 0.001
+    learning_rate: float = 0.2
+    sample_ratio: float = 1.0
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         return partial(_Variance, n_views=self._n_views, unlabeled_weight=self.unlabeled_weight)

@@ -1,6 +1,7 @@
 """ASSEMBLE: AdaBoost with the ensemble's own labels on the unlabeled rows."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -9,25 +10,19 @@ import numpy as np
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Targets,
-    Task,
-    step_rule,
-)
-from coensemble.meta import standard_numbers
+from coensemble.boosting._objective import Objective, Targets, Task, step_rule
+from coensemble.meta import standardized_rows
 
 
 class _PseudoMargin(Objective):
     """`Σ λ_i exp(-G_iy)`, where an unlabeled row's class is the ensemble's own."""
 
-    def __init__(self, task: Task, first_guesses: Array, unlabeled_weight: float):
+    def __init__(self, task: Task, first_labels: Array, unlabeled_weight: float):
         super().__init__(task)
-        self.base = self.mass = task.spread(unlabeled_weight)
-        self.y = np.r_[task.y, first_guesses]
+        self.base = self.mass = task.row_weights(unlabeled_weight)
+        self.y = np.r_[task.y, first_labels]
 
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
+    def _refresh(self) -> None:
         # The weights are worked out afresh, since a running product goes stale when a label flips.
         G = self.scores()
         self.y = np.r_[self.task.y, G[self.task.n_labeled :].argmax(axis=1)]
@@ -37,13 +32,14 @@ class _PseudoMargin(Objective):
         return float(self.mass.sum())
 
     def targets(self, view: int) -> Targets:
-        return self.task.thin(self.y, self.mass)
+        return self.task.subsample(self.y, self.mass)
 
-    def step(self, view: int, guesses: Array) -> float:
-        is_right = guesses == self.y
+    def step(self, view: int, predicted: Array) -> float:
+        is_right = predicted == self.y
         return step_rule(self.mass @ is_right, self.mass @ ~is_right, self.task.n_classes)
 
 
+@dataclass(eq=False, repr=False)
 class AssembleClassifier(Booster):
     """AdaBoost that also widens the margin of unlabeled rows, under their current labels.
 
@@ -87,32 +83,21 @@ class AssembleClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        unlabeled_weight: float = 0.3,
-        learning_rate: float = 0.2,
-        sample_ratio: float = 1.0,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.unlabeled_weight = unlabeled_weight
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    unlabeled_weight: float = 0.3
+    learning_rate: float = 0.2
+    sample_ratio: float = 1.0
+    random_state: Seed = None
 
-    @property
-    def _is_binary(self) -> bool:
-        return False
+    _is_multiclass = True
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         from coensemble._utils.neighbors import nearest
 
-        X, n_labeled = standard_numbers(data), len(data.y)
-        first_guesses = data.y[nearest(X[n_labeled:], X[:n_labeled], 1)[0][:, 0]]
+        X, n_labeled = standardized_rows(data), len(data.y)
+        first_labels = data.y[nearest(X[n_labeled:], X[:n_labeled], 1)[0][:, 0]]
         return partial(
-            _PseudoMargin, first_guesses=first_guesses, unlabeled_weight=self.unlabeled_weight
+            _PseudoMargin, first_labels=first_labels, unlabeled_weight=self.unlabeled_weight
         )

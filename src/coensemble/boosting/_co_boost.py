@@ -1,23 +1,18 @@
 """CoBoost: AdaBoost on two views that label rows for each other."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
+from coensemble._utils.checks import check_not_negative
 from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Targets,
-    Task,
-    binary_step_rule,
-)
+from coensemble.boosting._objective import Objective, Targets, Task, binary_step_rule
 from coensemble.meta import make_views, on_views
 
 
@@ -26,11 +21,11 @@ class _CrossMargin(Objective):
 
     def __init__(self, task: Task, unlabeled_weight: float, smoothing: float):
         super().__init__(task, n_views=2)
-        self.base = task.spread(unlabeled_weight)
+        self.base = task.row_weights(unlabeled_weight)
         self.smoothing = smoothing / task.weight.sum()
 
     def _signed_mass(self, view: int) -> Array:
-        """Each row's term with the sign of its label; 0 where the other view is undecided."""
+        """Return each row's term signed by its label; 0 where the other view is undecided."""
         signs = np.r_[self.task.signs, np.sign(self.margins(1 - view)[self.task.n_labeled :])]
         return signs * self.base * np.exp(-signs * self.margins(view))
 
@@ -39,14 +34,15 @@ class _CrossMargin(Objective):
 
     def targets(self, view: int) -> Targets:
         self.mass = self._signed_mass(view)
-        return self.task.descend(self.mass)
+        return self.task.gradient_targets(self.mass)
 
-    def step(self, view: int, guesses: Array) -> float:
-        agreement = self.mass * (2 * guesses - 1) / np.abs(self.mass).sum()
+    def step(self, view: int, predicted: Array) -> float:
+        agreement = self.mass * (2 * predicted - 1) / np.abs(self.mass).sum()
         right, wrong = agreement.clip(min=0).sum(), -agreement.clip(max=0).sum()
         return binary_step_rule(right + self.smoothing, wrong + self.smoothing)
 
 
+@dataclass(eq=False, repr=False)
 class CoBoostClassifier(Booster):
     """Two AdaBoosts on two views, each taking the other's guesses as labels.
 
@@ -98,31 +94,19 @@ class CoBoostClassifier(Booster):
     # Deeper trees soon fit the labels, and then follow their own guesses.
     _default_depth = 1
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        views: Any = "random",
-        unlabeled_weight: float = 0.01,
-        smoothing: float = 1.0,
-        learning_rate: float = 0.4,
-        sample_ratio: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.views = views
-        self.unlabeled_weight = unlabeled_weight
-        self.smoothing = smoothing
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    views: Any = "random"
+    unlabeled_weight: float = 0.01
+    smoothing: float = 1.0
+    learning_rate: float = 0.4
+    sample_ratio: float = 1.0
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
-        check_scalar(self.smoothing, "smoothing", Real, min_val=0)
+        check_not_negative(self, "smoothing")
         return partial(
             _CrossMargin, unlabeled_weight=self.unlabeled_weight, smoothing=self.smoothing
         )

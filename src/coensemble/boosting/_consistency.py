@@ -15,21 +15,17 @@ class Consistency(Objective):
     ):
         super().__init__(task)
         n, u = len(task.weight), task.n_unlabeled
-        self.margin_weight = labeled * task.spread(0)[: task.n_labeled]
-        self.pull = unlabeled / n * similar.pull(task)
+        self.margin_weight = labeled * task.row_weights(0)[: task.n_labeled]
+        self.class_similarity = unlabeled / n * similar.class_similarity(task)
         self.similar, self.c3, self.exact_step = similar, unlabeled / max(2 * u, 1), exact_step
         self._refresh()
 
     def _refresh(self) -> None:
         n_labeled, G = self.task.n_labeled, self.scores()
         self.w = self.margin_weight * np.exp(-G[np.arange(n_labeled), self.task.y])
-        self.rising = np.exp(G[n_labeled:])
-        self.P = self.pull / self.rising
-        self.Q = self.c3 * (self.similar.among @ self.rising) / self.rising
-
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
-        self._refresh()
+        self.exp_scores = np.exp(G[n_labeled:])
+        self.P = self.class_similarity / self.exp_scores
+        self.Q = self.c3 * (self.similar.among @ self.exp_scores) / self.exp_scores
 
     def loss(self) -> float:
         return float(self.w.sum() + self.P.sum() + self.Q.sum())
@@ -44,10 +40,10 @@ class Consistency(Objective):
         weight = np.r_[self.w, confidence][sample.rows]
         return Targets(sample.rows, sample.y, weight)
 
-    def step(self, view: int, guesses: Array) -> float:
-        n_classes, h = self.task.n_classes, guesses[self.task.n_labeled :]
+    def step(self, view: int, predicted: Array) -> float:
+        n_classes, h = self.task.n_classes, predicted[self.task.n_labeled :]
         mass = self.P if self.exact_step else self.P + self.Q
-        is_right = guesses[: self.task.n_labeled] == self.task.y
+        is_right = predicted[: self.task.n_labeled] == self.task.y
         right = self.w[is_right].sum() + mass[np.arange(len(h)), h].sum()
         wrong = max(self.w[~is_right].sum() + mass.sum() - mass[np.arange(len(h)), h].sum(), 0)
         i, j, s = self.similar.edges
@@ -56,7 +52,7 @@ class Consistency(Objective):
             return step_rule(right, wrong, n_classes)
         # Only pairs that the member tells apart change their term.
         i, j, s = i.take(differ), j.take(differ), self.c3 * s.take(differ)
-        own, flat = self.rising[np.arange(len(h)), h], self.rising.ravel()
+        own, flat = self.exp_scores[np.arange(len(h)), h], self.exp_scores.ravel()
         # Swapping the ends of a pair turns one ratio into the inverse of the other.
         ratios = flat.take(j * n_classes + h.take(i)) / own.take(i)
         falls, rises = s @ ratios, s @ (1 / ratios)

@@ -4,21 +4,21 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from logging import INFO, WARNING
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
-from coensemble._utils.checks import check_positive
+from coensemble._engines.one_vs_rest import one_vs_rest_proba, positive_classes
+from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet, take
 from coensemble.boosting._objective import Objective, Targets, Task
-from coensemble.meta import MetaClassifier, Refitter, join_shares, positive_classes
+from coensemble.meta import MetaClassifier, WeightedFitter
 
 # Samples and learners are random, so one member that does not lower the loss proves little.
 _PATIENCE = 5
@@ -31,7 +31,7 @@ class Ensemble:
     members: list[Any] = field(default_factory=list)
     steps: list[float] = field(default_factory=list)
     rounds: list[dict[str, Any]] = field(default_factory=list)
-    ending: str = "n_estimators"
+    stop_reason: str = "n_estimators"
 
     def shares(self, X: Table, n_classes: int) -> Array:
         votes, rows = np.zeros((X.shape[0], n_classes)), np.arange(X.shape[0])
@@ -49,18 +49,19 @@ class Booster(MetaClassifier):
     n_jobs: int | None = None
     random_state: Seed
     _default_depth: int | None = None
+    _is_multiclass = False
 
     @abstractmethod
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
-        """A maker of each task's objective; what the tasks share is worked out here."""
+        """Return a function that builds each task's objective from what the tasks share."""
 
     @property
     def _is_binary(self) -> bool:
-        """Whether the method knows only two classes."""
-        return True
+        """Return whether the method knows only two classes."""
+        return not self._is_multiclass
 
     def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
-        """One learner for each view."""
+        """Return one learner for each view."""
         n_classes = 2 if self._is_binary else len(data.classes)
         depth = self._default_depth or 2 + int(np.ceil(np.log2(n_classes)))
         return self._given_learners() or [
@@ -68,13 +69,10 @@ class Booster(MetaClassifier):
         ]
 
     def _fit(self, data: TrainingSet) -> None:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        check_scalar(
-            self.sample_ratio, "sample_ratio", Real, min_val=0, include_boundaries="neither"
-        )
-        check_positive(self, "learning_rate")
+        check_positive(self, "n_estimators", kind=Integral)
+        check_positive(self, "sample_ratio", "learning_rate")
         if hasattr(self, "unlabeled_weight"):
-            check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
+            check_not_negative(self, "unlabeled_weight")
         rng = make_rng(self.random_state)
         learners = self._learners(data, rng)
         make_objective = self._objectives(data)
@@ -92,7 +90,7 @@ class Booster(MetaClassifier):
         )
         self.ensembles_ = [ensemble for ensemble, _ in done]
         self.rounds_ = [each for ensemble in self.ensembles_ for each in ensemble.rounds]
-        self.termination_condition_ = [ensemble.ending for ensemble in self.ensembles_]
+        self.termination_condition_ = [ensemble.stop_reason for ensemble in self.ensembles_]
         self._unlabeled_proba = _combine([shares for _, shares in done])
         if len(data.unlabeled) and not any(each["rows"] for each in self.rounds_):
             self._record_fallback(
@@ -101,15 +99,15 @@ class Booster(MetaClassifier):
             )
 
     def _for_learners(self, X: Table) -> Table:
-        """The default trees would convert the rows to single precision in every round."""
+        """Convert `X` to single precision once, or the default trees would in every round."""
         if self._needs_numbers and not sparse.issparse(X):
             return X.astype(np.float32)
         return X
 
     def _boost(self, X: Table, learners: list[Any], objective: Objective) -> tuple[Ensemble, Array]:
-        """The ensemble of one task, and its vote shares on the unlabeled rows."""
+        """Fit one task, and return its ensemble and its vote shares on the unlabeled rows."""
         task, ensemble = objective.task, Ensemble()
-        fitters = [Refitter(learner, task.rng) for learner in learners]
+        fitters = [WeightedFitter(learner, task.rng) for learner in learners]
         if not all(fitter.weight_names for fitter in fitters):
             self._record_fallback("estimator takes no weights, so rows were drawn by them.", INFO)
         n_failures = 0
@@ -120,10 +118,10 @@ class Booster(MetaClassifier):
                 if np.count_nonzero(np.bincount(targets.y, targets.weight)) < 2:
                     continue
                 member = _fit_member(fitter, X, targets)
-                guesses = member.predict(X)
-                step = self.learning_rate * objective.step(view, guesses)
+                predicted = member.predict(X)
+                step = self.learning_rate * objective.step(view, predicted)
                 if step > 1e-12:
-                    objective.add(view, guesses, step)
+                    objective.add(view, predicted, step)
                     ensemble.members.append(member)
                     ensemble.steps.append(step)
                     record = {"class": task.positive, "round": number, "view": view, "step": step}
@@ -131,7 +129,7 @@ class Booster(MetaClassifier):
                     ensemble.rounds.append(record | {"rows": n_adopted, "loss": objective.loss()})
             n_failures = n_failures + 1 if len(ensemble.members) == n_before else 0
             if n_failures == _PATIENCE:
-                ensemble.ending = "no_descent"
+                ensemble.stop_reason = "no_descent"
                 break
         if not ensemble.members:
             which = "" if task.positive is None else f" of the class {self.classes_[task.positive]}"
@@ -154,13 +152,13 @@ class Booster(MetaClassifier):
         return _combine([ensemble.shares(X, n_classes) for ensemble in self.ensembles_])
 
 
-def _fit_member(fitter: Refitter, X: Table, targets: Targets) -> Any:
+def _fit_member(fitter: WeightedFitter, X: Table, targets: Targets) -> Any:
     # Weights around 1 keep the meaning of the learner's own regularisation.
     return fitter.fit(X, targets.rows, targets.y, targets.weight / targets.weight.mean())
 
 
 def _combine(shares: list[Array]) -> Array:
-    """One task's vote shares, or each class's share of its own task, normalised."""
+    """Return class probabilities from the vote shares of one task, or of one task per class."""
     if len(shares) == 1:
         return shares[0]
-    return join_shares(np.column_stack([each[:, 1] for each in shares]))
+    return one_vs_rest_proba(np.column_stack([each[:, 1] for each in shares]))

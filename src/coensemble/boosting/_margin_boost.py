@@ -1,6 +1,7 @@
 """Semi-supervised MarginBoost."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,7 @@ import numpy as np
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Targets,
-    Task,
-    line_search,
-)
+from coensemble.boosting._objective import Objective, Targets, Task, line_search
 
 
 class _SquaredMargin(Objective):
@@ -22,13 +18,12 @@ class _SquaredMargin(Objective):
 
     def __init__(self, task: Task, unlabeled_weight: float):
         super().__init__(task)
-        self.base, self.g = task.spread(unlabeled_weight), np.zeros(len(task.weight))
+        self.base, self.g = task.row_weights(unlabeled_weight), np.zeros(len(task.weight))
 
     def _terms(self, g: Array) -> Array:
         return self.base * np.exp(-g * np.r_[self.task.signs, g[self.task.n_labeled :]])
 
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
+    def _refresh(self) -> None:
         self.g = (self.votes[0, :, 1] - self.votes[0, :, 0]) / self.total[0]
 
     def loss(self) -> float:
@@ -36,16 +31,17 @@ class _SquaredMargin(Objective):
 
     def targets(self, view: int) -> Targets:
         slopes = np.r_[self.task.signs, 2 * self.g[self.task.n_labeled :]]
-        return self.task.descend(slopes * self._terms(self.g))
+        return self.task.gradient_targets(slopes * self._terms(self.g))
 
-    def step(self, view: int, guesses: Array) -> float:
+    def step(self, view: int, predicted: Array) -> float:
         if self.total[0] == 0:
             return 1.0
-        towards = 2 * guesses - 1 - self.g
+        towards = 2 * predicted - 1 - self.g
         share = line_search(lambda share: self._terms(self.g + share * towards).sum(), 0.99)
         return self.total[0] * share / (1 - share)
 
 
+@dataclass(eq=False, repr=False)
 class MarginBoostClassifier(Booster):
     """Boosting of a normalised score whose square is the margin of an unlabeled row.
 
@@ -88,22 +84,13 @@ class MarginBoostClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        unlabeled_weight: float = 0.1,
-        sample_ratio: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.unlabeled_weight = unlabeled_weight
-        self.sample_ratio = sample_ratio
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    unlabeled_weight: float = 0.1
+    sample_ratio: float = 1.0
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         return partial(_SquaredMargin, unlabeled_weight=self.unlabeled_weight)

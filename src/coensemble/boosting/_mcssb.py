@@ -1,23 +1,19 @@
 """MCSSB: multiclass semi-supervised boosting."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_scalar
 
+from coensemble._utils.checks import check_positive
 from coensemble._utils.linalg import by_blocks, softmax
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Targets,
-    Task,
-)
+from coensemble.boosting._objective import Objective, Targets, Task
 from coensemble.boosting._similarity import Similarity, similarity
 
 
@@ -26,12 +22,12 @@ class _Disagreement(Objective):
 
     def __init__(self, task: Task, similar: Similarity, labeled_weight: float):
         super().__init__(task)
-        self.pull = labeled_weight * similar.pull(task)
+        self.class_similarity = labeled_weight * similar.class_similarity(task)
         self.pairs = sparse.triu(similar.among, format="coo")
         self.state = self.trial = self._evaluate(self.scores()[task.n_labeled :])
 
     def _evaluate(self, G: Array) -> tuple[float, Array, Array]:
-        """The loss, `b`, and `b_i · b_j` for each unordered pair."""
+        """Return the loss, `b`, and `b_i · b_j` for each unordered pair."""
         b = softmax(G) + 1e-100
         ends = np.c_[self.pairs.row, self.pairs.col]
         overlap = by_blocks(
@@ -39,19 +35,22 @@ class _Disagreement(Objective):
             ends,
             b.shape[1],
         )
-        return float(2 * (self.pairs.data / overlap).sum() + (self.pull / b).sum()), b, overlap
+        return (
+            float(2 * (self.pairs.data / overlap).sum() + (self.class_similarity / b).sum()),
+            b,
+            overlap,
+        )
 
     def gradient(self) -> Array:
-        """The negative gradient of the loss by `G` on the unlabeled rows."""
+        """Return the negative gradient of the loss by `G` on the unlabeled rows."""
         _, b, overlap = self.state
         pairs = sparse.coo_array(
             (self.pairs.data / overlap**2, self.pairs.coords), self.pairs.shape
         )
-        toward = 2 * b * (pairs @ b + pairs.T @ b) + self.pull / b
+        toward = 2 * b * (pairs @ b + pairs.T @ b) + self.class_similarity / b
         return toward - b * toward.sum(axis=1, keepdims=True)
 
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
+    def _refresh(self) -> None:
         self.state = self.trial
 
     def loss(self) -> float:
@@ -61,8 +60,8 @@ class _Disagreement(Objective):
         self.slope = self.gradient()
         return self.task.confident_sample(self.slope.argmax(axis=1), self.slope.max(axis=1))
 
-    def step(self, view: int, guesses: Array) -> float:
-        G, h = self.scores()[self.task.n_labeled :], guesses[self.task.n_labeled :]
+    def step(self, view: int, predicted: Array) -> float:
+        G, h = self.scores()[self.task.n_labeled :], predicted[self.task.n_labeled :]
         if self.slope[np.arange(len(h)), h].sum() <= 0:
             return 0.0
         for step in 0.5 ** np.arange(12):
@@ -72,10 +71,11 @@ class _Disagreement(Objective):
         return 0.0
 
 
+@dataclass(eq=False, repr=False)
 class MCSSBClassifier(Booster):
     """Multiclass boosting that makes similar rows likely to draw the same class.
 
-    The loss speaks of the unlabeled rows only, so without them it is the base learner alone.
+    The loss covers the unlabeled rows only, so without them it is the base learner alone.
     Helps when near neighbours share a class. This is a reconstruction on a sparse graph, and its
     step is halved from 1 until the loss falls. The paper is recalled to use `labeled_weight=1e4`
     and a fifth as many unlabeled rows per round as there are labels.
@@ -114,30 +114,17 @@ class MCSSBClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        labeled_weight: float = 100.0,
-        n_neighbors: int = 10,
-        sample_ratio: float = 1.0,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.labeled_weight = labeled_weight
-        self.n_neighbors = n_neighbors
-        self.sample_ratio = sample_ratio
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    labeled_weight: float = 100.0
+    n_neighbors: int = 10
+    sample_ratio: float = 1.0
+    random_state: Seed = None
 
-    @property
-    def _is_binary(self) -> bool:
-        return False
+    _is_multiclass = True
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
-        check_scalar(
-            self.labeled_weight, "labeled_weight", Real, min_val=0, include_boundaries="neither"
-        )
+        check_positive(self, "labeled_weight")
         similar = similarity(data, self.n_neighbors)
         return partial(_Disagreement, similar=similar, labeled_weight=self.labeled_weight)

@@ -1,6 +1,7 @@
 """Tanha's Multi-SemiAdaBoost."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -9,13 +10,11 @@ from coensemble._utils.typing import Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._consistency import Consistency
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Task,
-)
+from coensemble.boosting._objective import Objective, Task
 from coensemble.boosting._similarity import similarity
 
 
+@dataclass(eq=False, repr=False)
 class MultiSemiAdaBoostClassifier(Booster):
     """Multiclass AdaBoost that also asks similar rows to get similar scores.
 
@@ -67,30 +66,17 @@ class MultiSemiAdaBoostClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        unlabeled_weight: float = 1.0,
-        step: str = "exact",
-        n_neighbors: int = 10,
-        learning_rate: float = 0.1,
-        sample_ratio: float = 1.0,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.unlabeled_weight = unlabeled_weight
-        self.step = step
-        self.n_neighbors = n_neighbors
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    unlabeled_weight: float = 1.0
+    step: str = "exact"
+    n_neighbors: int = 10
+    learning_rate: float = 0.1
+    sample_ratio: float = 1.0
+    random_state: Seed = None
 
-    @property
-    def _is_binary(self) -> bool:
-        return False
+    _is_multiclass = True
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         check_option(self.step, "step", ["exact", "published"])

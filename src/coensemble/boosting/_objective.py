@@ -1,4 +1,4 @@
-"""What a boosting method supplies to the loop: a loss, and the weights and steps that follow."""
+"""A boosting task, its loss, and the row weights and steps that follow from the loss."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -41,13 +41,13 @@ class Task:
     def signs(self) -> Array:
         return 2.0 * self.y - 1
 
-    def spread(self, unlabeled_weight: float) -> Array:
-        """Row weights that sum to 1 on the labeled rows, and to `unlabeled_weight` on the rest."""
+    def row_weights(self, unlabeled_weight: float) -> Array:
+        """Return weights that sum to 1 on the labeled rows and `unlabeled_weight` on the rest."""
         labeled, rest = np.split(self.weight, [self.n_labeled])
         return np.r_[labeled / labeled.sum(), unlabeled_weight * rest / max(rest.sum(), 1e-300)]
 
-    def thin(self, y: Array, weight: Array) -> "Targets":
-        """All labeled rows, and a sample of the unlabeled ones that stands for all their weight.
+    def subsample(self, y: Array, weight: Array) -> "Targets":
+        """Return all labeled rows, and a sample of the unlabeled that carries all their weight.
 
         Fitting on every unlabeled row would cost far more, for much the same member.
         """
@@ -63,12 +63,12 @@ class Task:
         every = np.r_[np.arange(n), n + rows]
         return Targets(every, y[every], np.r_[weight[:n], share * rest[rows]])
 
-    def descend(self, gradient: Array) -> "Targets":
-        """Targets for two classes: the signs of the negative `gradient`, weighted by its size."""
-        return self.thin((gradient > 0).astype(int), np.abs(gradient))
+    def gradient_targets(self, gradient: Array) -> "Targets":
+        """Return two-class targets: the signs of the negative `gradient`, weighted by size."""
+        return self.subsample((gradient > 0).astype(int), np.abs(gradient))
 
     def confident_sample(self, labels: Array, confidence: Array) -> "Targets":
-        """All labeled rows and unlabeled ones drawn by `confidence`, at their own weights."""
+        """Return all labeled rows and unlabeled ones drawn by `confidence`, with their weights."""
         drawn = weighted_sample(confidence, self.sample_size, self.rng)
         rows = np.r_[np.arange(self.n_labeled), self.n_labeled + drawn]
         return Targets(rows, np.r_[self.y, labels[drawn]], self.weight[rows])
@@ -76,7 +76,7 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """What the next member is fitted to."""
+    """The rows, classes and weights that the next member is fitted to."""
 
     rows: Array
     y: Array
@@ -95,39 +95,43 @@ class Objective(ABC):
     def targets(self, view: int) -> Targets: ...
 
     @abstractmethod
-    def step(self, view: int, guesses: Array) -> float:
-        """The weight of a member that guesses so; 0 or less if it does not lower the loss."""
+    def step(self, view: int, predicted: Array) -> float:
+        """Return the weight of a member with these predictions; 0 or less if it does not help."""
 
     @abstractmethod
     def loss(self) -> float: ...
 
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        self.votes[view, np.arange(len(guesses)), guesses] += step
+    def add(self, view: int, predicted: Array, step: float) -> None:
+        self.votes[view, np.arange(len(predicted)), predicted] += step
         self.total[view] += step
+        self._refresh()
+
+    def _refresh(self) -> None:  # noqa: B027
+        """Recompute whatever depends on the votes."""
 
     def scores(self) -> Array:
-        """G, for any number of classes: the votes, less their mean."""
+        """Return G, the multiclass scores: the votes less their mean."""
         return (self.votes[0] - self.total[0] / self.task.n_classes).clip(-_MAX_SCORE, _MAX_SCORE)
 
     def margins(self, view: int = 0) -> Array:
-        """F, for two classes: the votes for class 1, less those for class 0."""
+        """Return F, the two-class scores: the votes for class 1 less those for class 0."""
         return (self.votes[view, :, 1] - self.votes[view, :, 0]).clip(-_MAX_SCORE, _MAX_SCORE)
 
 
 def step_rule(right: float, wrong: float, n_classes: int) -> float:
-    """The step that minimises an exponential loss of G, given the mass that a member gets right."""
+    """Return the step that minimises an exponential loss of G, from a member's weighted hits."""
     if right <= 0:
         return 0.0
     return min(np.log((n_classes - 1) * right) - np.log(max(wrong, 1e-300)), MAX_STEP)
 
 
 def binary_step_rule(right: float, wrong: float) -> float:
-    """The same for a loss of F, which moves twice as far as G."""
+    """Return the step that minimises an exponential loss of F, which moves twice as far as G."""
     return step_rule(right, wrong, 2) / 2
 
 
 def line_search(loss: Callable[[float], float], largest: float = MAX_STEP) -> float:
-    """The best step of a loss with one minimum, or 0 if none lowers it."""
+    """Return the best step of a loss with one minimum, or 0 if none lowers it."""
     with np.errstate(over="ignore", invalid="ignore"):
         best = minimize_scalar(loss, bounds=(0, largest), method="bounded", options={"xatol": 1e-3})
     return float(best.x) if best.fun < loss(0) else 0.0

@@ -1,6 +1,7 @@
 """RegBoost: boosting with local smoothness, weighted by density."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -10,12 +11,7 @@ from scipy import sparse
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Targets,
-    Task,
-    binary_step_rule,
-)
+from coensemble.boosting._objective import Objective, Targets, Task, binary_step_rule
 from coensemble.boosting._similarity import Similarity, similarity
 
 
@@ -24,13 +20,12 @@ class _LocalSmoothness(Objective):
 
     def __init__(self, task: Task, neighbors: sparse.csr_array, unlabeled_weight: float):
         super().__init__(task)
-        self.base, self.neighbors = task.spread(unlabeled_weight), neighbors
+        self.base, self.neighbors = task.row_weights(unlabeled_weight), neighbors
         # The first member sees the labeled rows alone, and supplies the first ŷ.
         self.mass = np.zeros((len(self.base), 2))
         self.mass[np.arange(task.n_labeled), task.y] = self.base[: task.n_labeled]
 
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
+    def _refresh(self) -> None:
         F, n_labeled = self.margins(), self.task.n_labeled
         labels = np.eye(2)[np.r_[self.task.y, F[n_labeled:] > 0]]
         support = np.r_[labels[:n_labeled], self.neighbors @ labels]
@@ -40,15 +35,17 @@ class _LocalSmoothness(Objective):
         return float(self.mass.sum())
 
     def targets(self, view: int) -> Targets:
-        return self.task.descend(self.mass[:, 1] - self.mass[:, 0])
+        return self.task.gradient_targets(self.mass[:, 1] - self.mass[:, 0])
 
-    def step(self, view: int, guesses: Array) -> float:
-        rows = np.arange(len(guesses))
-        return binary_step_rule(self.mass[rows, guesses].sum(), self.mass[rows, 1 - guesses].sum())
+    def step(self, view: int, predicted: Array) -> float:
+        rows = np.arange(len(predicted))
+        return binary_step_rule(
+            self.mass[rows, predicted].sum(), self.mass[rows, 1 - predicted].sum()
+        )
 
 
 def _weighted_neighbors(similar: Similarity) -> sparse.csr_array:
-    """`b_i / |N_i| S_ij` for each unlabeled row `i`, where `b` grows with the density."""
+    """Return `b_i / |N_i| S_ij` for each unlabeled row `i`, where `b` grows with density."""
     neighbors = sparse.hstack([similar.to_labeled, similar.among], format="csr")
     if len(similar.radii) == 0:
         return neighbors
@@ -58,6 +55,7 @@ def _weighted_neighbors(similar: Similarity) -> sparse.csr_array:
     return sparse.diags_array(np.sin(np.pi / 2 * density) / sizes) @ neighbors
 
 
+@dataclass(eq=False, repr=False)
 class RegBoostClassifier(Booster):
     """AdaBoost in which an unlabeled row should take its neighbours' labels, where rows are dense.
 
@@ -107,26 +105,15 @@ class RegBoostClassifier(Booster):
     # Deeper trees soon fit the labels, and then follow their own guesses.
     _default_depth = 1
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        unlabeled_weight: float = 0.1,
-        n_neighbors: int = 10,
-        learning_rate: float = 0.5,
-        sample_ratio: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.unlabeled_weight = unlabeled_weight
-        self.n_neighbors = n_neighbors
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    unlabeled_weight: float = 0.1
+    n_neighbors: int = 10
+    learning_rate: float = 0.5
+    sample_ratio: float = 1.0
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         neighbors = _weighted_neighbors(similarity(data, self.n_neighbors))

@@ -1,6 +1,7 @@
 """SemiBoost, and Tanha's multiclass version of it."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -11,12 +12,7 @@ from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._consistency import Consistency
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    Objective,
-    Targets,
-    Task,
-    binary_step_rule,
-)
+from coensemble.boosting._objective import Objective, Targets, Task, binary_step_rule
 from coensemble.boosting._similarity import Similarity, similarity
 
 
@@ -25,18 +21,16 @@ class _Inconsistency(Objective):
 
     def __init__(self, task: Task, similar: Similarity):
         super().__init__(task)
-        self.among, self.pull = similar.among, similar.pull(task)
+        self.among, self.class_similarity = similar.among, similar.class_similarity(task)
         self.half_c = task.n_labeled / max(2 * task.n_unlabeled, 1)
         self._refresh()
 
     def _refresh(self) -> None:
-        """`mass[i]` is the paper's `(q_i, p_i)`: the loss that each class would remove."""
-        rising = np.exp(np.outer(self.margins()[self.task.n_labeled :], [-1, 1]))
-        self.mass = (self.pull / rising + self.half_c * (self.among @ rising)) / rising
-
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
-        self._refresh()
+        """Set `mass[i]` to the paper's `(q_i, p_i)`: the loss that each class would remove."""
+        exp_scores = np.exp(np.outer(self.margins()[self.task.n_labeled :], [-1, 1]))
+        self.mass = (
+            self.class_similarity / exp_scores + self.half_c * (self.among @ exp_scores)
+        ) / exp_scores
 
     def loss(self) -> float:
         return float(self.mass.sum())
@@ -45,16 +39,17 @@ class _Inconsistency(Objective):
         lead = self.mass[:, 1] - self.mass[:, 0]
         return self.task.confident_sample((lead > 0).astype(int), np.abs(lead))
 
-    def step(self, view: int, guesses: Array) -> float:
-        h = guesses[self.task.n_labeled :]
+    def step(self, view: int, predicted: Array) -> float:
+        h = predicted[self.task.n_labeled :]
         right = self.mass[np.arange(len(h)), h].sum()
         return binary_step_rule(right, self.mass.sum() - right) / 2
 
 
+@dataclass(eq=False, repr=False)
 class SemiBoostClassifier(Booster):
     """Boosting that improves any classifier by making it agree with the similarity of rows.
 
-    The loss speaks of the unlabeled rows only. Each round, those whose neighbours most disagree
+    The loss covers the unlabeled rows only. Each round, those whose neighbours most disagree
     with the ensemble join the labeled rows. Helps when near neighbours share a class. Without
     unlabeled rows it is the base learner alone.
 
@@ -101,26 +96,15 @@ class SemiBoostClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        algorithm: str = "auto",
-        n_neighbors: int = 10,
-        learning_rate: float = 0.2,
-        sample_ratio: float = 0.3,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.algorithm = algorithm
-        self.n_neighbors = n_neighbors
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    algorithm: str = "auto"
+    n_neighbors: int = 10
+    learning_rate: float = 0.2
+    sample_ratio: float = 0.3
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         check_option(self.algorithm, "algorithm", ["auto", "binary", "multiclass"])

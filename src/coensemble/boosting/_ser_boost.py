@@ -1,6 +1,7 @@
 """SERBoost: boosting with expectation regularisation."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -11,14 +12,8 @@ from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet, take
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import (
-    MAX_STEP,
-    Objective,
-    Targets,
-    Task,
-    line_search,
-)
-from coensemble.meta import fit_clone, probabilities, seeded_clone, standard_numbers
+from coensemble.boosting._objective import MAX_STEP, Objective, Targets, Task, line_search
+from coensemble.meta import fit_clone, probabilities, seeded_clone, standardized_rows
 
 
 class _Expectation(Objective):
@@ -26,27 +21,27 @@ class _Expectation(Objective):
 
     def __init__(self, task: Task, prior: Array, unlabeled_weight: float):
         super().__init__(task)
-        self.base = task.spread(unlabeled_weight)
+        self.base = task.row_weights(unlabeled_weight)
         z = 2 * prior[:, 1 if task.positive is None else task.positive] - 1
         # Every row's term is the mean of two exponentials of F, at these rates.
         self.rates = np.array([np.r_[-task.signs, 1 - z], np.r_[-task.signs, -1 - z]])
         self.terms = np.array([self.base, self.base]) / 2
 
-    def add(self, view: int, guesses: Array, step: float) -> None:
-        super().add(view, guesses, step)
+    def _refresh(self) -> None:
         self.terms = self.base / 2 * np.exp(self.rates * self.margins())
 
     def loss(self) -> float:
         return float(self.terms.sum())
 
     def targets(self, view: int) -> Targets:
-        return self.task.descend(-(self.rates * self.terms).sum(axis=0))
+        return self.task.gradient_targets(-(self.rates * self.terms).sum(axis=0))
 
-    def step(self, view: int, guesses: Array) -> float:
-        rates, terms = (self.rates * (2 * guesses - 1)).ravel(), self.terms.ravel()
+    def step(self, view: int, predicted: Array) -> float:
+        rates, terms = (self.rates * (2 * predicted - 1)).ravel(), self.terms.ravel()
         return line_search(lambda step: terms @ np.exp(rates * step), MAX_STEP / 2)
 
 
+@dataclass(eq=False, repr=False)
 class SERBoostClassifier(Booster):
     """AdaBoost whose scores on the unlabeled rows should match the probabilities of a prior.
 
@@ -92,26 +87,15 @@ class SERBoostClassifier(Booster):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        prior: Any = None,
-        unlabeled_weight: float = 0.1,
-        learning_rate: float = 0.2,
-        sample_ratio: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.prior = prior
-        self.unlabeled_weight = unlabeled_weight
-        self.learning_rate = learning_rate
-        self.sample_ratio = sample_ratio
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    prior: Any = None
+    unlabeled_weight: float = 0.1
+    learning_rate: float = 0.2
+    sample_ratio: float = 1.0
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         return partial(
@@ -122,14 +106,10 @@ class SERBoostClassifier(Booster):
         if len(data.unlabeled) == 0:
             return np.zeros((0, len(data.classes)))
         if self.prior is None:
-            X, learner = standard_numbers(data), LogisticRegression(C=10, max_iter=1000)
+            X, learner = standardized_rows(data), LogisticRegression(C=10, max_iter=1000)
         else:
-            X, learner = (
-                take(data.X, data.rows),
-                seeded_clone(self.prior, make_rng(self.random_state)),
-            )
+            X = take(data.X, data.rows)
+            learner = seeded_clone(self.prior, make_rng(self.random_state))
         labeled, unlabeled = np.split(np.arange(len(data.rows)), [len(data.y)])
-        weight = data.given_weight(data.labeled)
-        return probabilities(
-            fit_clone(learner, take(X, labeled), data.y, weight), take(X, unlabeled)
-        )
+        model = fit_clone(learner, take(X, labeled), data.y, data.given_weight(data.labeled))
+        return probabilities(model, take(X, unlabeled))

@@ -13,7 +13,7 @@ from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.boosting._objective import Task
 from coensemble.graph import neighbor_graph
-from coensemble.meta import standard_numbers, weigh_by_labels
+from coensemble.meta import standardized_rows, weigh_by_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,38 +26,39 @@ class Similarity:
 
     @cached_property
     def edges(self) -> tuple[Array, Array, Array]:
-        """Each ordered pair of similar unlabeled rows, and its similarity."""
+        """Return each ordered pair of similar unlabeled rows, and its similarity."""
         pairs = self.among.tocoo()
         return pairs.row.astype(np.intp), pairs.col.astype(np.intp), pairs.data
 
-    def pull(self, task: Task) -> Array:
-        """Each unlabeled row's summed similarity to the labeled rows of each class."""
+    def class_similarity(self, task: Task) -> Array:
+        """Return each unlabeled row's summed similarity to the labeled rows of each class."""
         return self.to_labeled @ one_hot(task.y, task.n_classes, task.weight[: task.n_labeled])
 
 
 def similarity(data: TrainingSet, n_neighbors: int) -> Similarity:
-    """The papers' full matrix would take 80 GB at 100,000 rows; nearly all of it is about 0."""
+    """Return the similarities of neighbours; the papers' full matrix would not fit in memory."""
     check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
     n_labeled = len(data.y)
     if len(data.unlabeled) == 0:
         return Similarity(sparse.csr_array((0, n_labeled)), sparse.csr_array((0, 0)), np.zeros(0))
-    X = standard_numbers(data)
+    X = standardized_rows(data)
     if not sparse.issparse(X):
         # Trees ignore a useless column; unweighted, it would still decide who is a neighbour.
         X = weigh_by_labels(X, data)
     graph = neighbor_graph(X.astype(np.float32), n_neighbors)
     weights = graph.weights + sparse.eye_array(len(graph.radii))
-    # One row speaks for its labeled duplicates and one for its unlabeled ones, which keeps the
+    # One row stands for its labeled duplicates and one for its unlabeled ones, which keeps the
     # matrices sparse. Duplicates have the same scores anyway.
     labeled, unlabeled = (
-        _speakers(nodes, len(graph.radii)) for nodes in np.split(graph.node_of_row, [n_labeled])
+        _representatives(nodes, len(graph.radii))
+        for nodes in np.split(graph.node_of_row, [n_labeled])
     )
     to_labeled = unlabeled @ weights @ labeled.T
     among = unlabeled @ graph.weights @ unlabeled.T
     return Similarity(to_labeled, among, graph.radii[graph.node_of_row[n_labeled:]])
 
 
-def _speakers(nodes: Array, n_nodes: int) -> sparse.csr_array:
-    """A matrix of rows by nodes, with a 1 for the first row on each node."""
+def _representatives(nodes: Array, n_nodes: int) -> sparse.csr_array:
+    """Return a matrix of rows by nodes, with a 1 for the first row on each node."""
     distinct, first = np.unique(nodes, return_index=True)
     return sparse.csr_array((np.ones(len(first)), (first, distinct)), shape=(len(nodes), n_nodes))

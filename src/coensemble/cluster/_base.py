@@ -34,7 +34,7 @@ class GuidedKMeans(ClusterMixin, BaseEstimator):
         return self.fit(X, y, **arguments).labels_
 
     def predict(self, X: Table) -> Array:
-        """The number of the nearest centre."""
+        """Return the index of each row's nearest centre."""
         check_is_fitted(self)
         return _distances(self._check_X(X, reset=False), self.cluster_centers_).argmin(axis=1)
 
@@ -96,7 +96,7 @@ def _distances(X: Matrix, centers: Array) -> Array:
 
 
 def _means(X: Matrix, clusters: Array, centers: Array) -> Array:
-    """The mean of each cluster; an empty one keeps its centre."""
+    """Return the mean of each cluster; an empty one keeps its centre."""
     shape = (len(centers), len(clusters))
     member = sparse.csr_array((np.ones(shape[1]), (clusters, np.arange(shape[1]))), shape=shape)
     sizes = member.sum(axis=1)[:, None]
@@ -104,7 +104,7 @@ def _means(X: Matrix, clusters: Array, centers: Array) -> Array:
 
 
 def _add_centers(X: Matrix, centers: Array, n_clusters: int, rng: np.random.RandomState) -> Array:
-    """k-means++, which scikit-learn cannot continue from given centres."""
+    """Add centres by k-means++, which scikit-learn cannot continue from given ones."""
     if len(centers) == 0:
         centers = dense(X[[rng.randint(X.shape[0])]])
     gaps = _distances(X, centers).min(axis=1) + 1e-30

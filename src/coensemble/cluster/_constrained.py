@@ -1,5 +1,6 @@
 """k-means with must-link and cannot-link pairs."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from coensemble.cluster._base import GuidedKMeans
 from coensemble.graph import read_edges
 
 
+@dataclass(eq=False, repr=False)
 class ConstrainedKMeans(GuidedKMeans):
     """k-means that keeps some pairs of rows together and others apart (COP-k-means).
 
@@ -57,18 +59,11 @@ class ConstrainedKMeans(GuidedKMeans):
     [ True False  True False]
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        n_init: int = 5,
-        max_iter: int = 100,
-        random_state: Seed = None,
-    ):
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: int | None = None
+    _: KW_ONLY
+    n_init: int = 5
+    max_iter: int = 100
+    random_state: Seed = None
 
     def fit(self, X: Table, y: Any = None, *, must_link: Any = (), cannot_link: Any = ()) -> Self:
         """Cluster the rows of `X`. The links are lists of pairs of rows, counted from 0."""

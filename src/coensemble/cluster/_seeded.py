@@ -1,11 +1,13 @@
 """k-means that starts from labeled rows."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.cluster._base import GuidedKMeans
 
 
+@dataclass(eq=False, repr=False)
 class SeededKMeans(GuidedKMeans):
     """k-means whose centres start at the means of the labeled rows of each class.
 
@@ -47,20 +49,12 @@ class SeededKMeans(GuidedKMeans):
     ([0, 0, 1, 1, 2, 2], ['a', 'a', 'b', 'b', None, None])
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        fix_seeds: bool = False,
-        n_init: int = 5,
-        max_iter: int = 100,
-        random_state: Seed = None,
-    ):
-        self.n_clusters = n_clusters
-        self.fix_seeds = fix_seeds
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: int | None = None
+    _: KW_ONLY
+    fix_seeds: bool = False
+    n_init: int = 5
+    max_iter: int = 100
+    random_state: Seed = None
 
     def fit(self, X: Table, y: Any = None) -> Self:
         """Cluster the rows of `X`. `y` labels some of them, and has gaps for the others."""

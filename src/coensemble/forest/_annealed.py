@@ -1,5 +1,6 @@
 """Leistner's semi-supervised forest."""
 
+from dataclasses import KW_ONLY, dataclass
 from logging import INFO
 from numbers import Integral, Real
 from typing import Any
@@ -8,21 +9,23 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from coensemble._engines.trees import Tree, mean_of_trees
+from coensemble._utils.checks import check_not_negative
 from coensemble._utils.linalg import softmax
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
 
 
-def anneal(proba: Array, sharpness: float) -> Array:
-    """`proba ** sharpness`, normalised: the label distribution at the temperature λ / sharpness."""
-    return softmax(sharpness * np.log(proba + 1e-300))
+def anneal(proba: Array, temperature: float) -> Array:
+    """Return `proba` raised to the power `1 / temperature`, and normalised."""
+    return softmax(np.log(proba + 1e-300) / temperature)
 
 
+@dataclass(eq=False, repr=False)
 class AnnealedForestClassifier(TreeClassifier):
-    """A forest whose trees draw labels for the unlabeled rows from the forest's own beliefs.
+    """A forest whose trees draw labels for the unlabeled rows from its own probabilities.
 
-    The beliefs are sharpened round by round, which pushes the trees towards a wide margin on the
+    Their temperature falls round by round, which pushes the trees towards a wide margin on the
     unlabeled rows. If the out-of-bag error ends up higher than that of the supervised forest,
     the supervised forest is kept. Helps when classes are balanced clusters; otherwise the large
     classes tend to grow. The objective follows the paper, but the schedule and defaults are a
@@ -72,31 +75,19 @@ class AnnealedForestClassifier(TreeClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        unlabeled_weight: float = 0.1,
-        n_iter: int = 3,
-        cooling: float = 0.3,
-        max_features: Any = "sqrt",
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.n_estimators = n_estimators
-        self.unlabeled_weight = unlabeled_weight
-        self.n_iter = n_iter
-        self.cooling = cooling
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_estimators: int = 100
+    _: KW_ONLY
+    unlabeled_weight: float = 0.1
+    n_iter: int = 3
+    cooling: float = 0.3
+    max_features: Any = "sqrt"
+    max_depth: int | None = None
+    min_samples_leaf: int = 1
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
-        check_scalar(self.unlabeled_weight, "unlabeled_weight", Real, min_val=0)
+        check_not_negative(self, "unlabeled_weight")
         check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
         check_scalar(
             self.cooling, "cooling", Real, min_val=0, max_val=1, include_boundaries="right"
@@ -114,7 +105,7 @@ class AnnealedForestClassifier(TreeClassifier):
         errors = [oob_error(trees)]
         for t in range(self.n_iter if len(X_unlabeled) else 0):
             proba = predict_in_threads(mean_of_trees(trees), X_unlabeled, bagging.n_threads)
-            trees = self._regrow(bagging, anneal(proba, self.cooling**-t), t)
+            trees = self._regrow(bagging, anneal(proba, self.cooling**t), t)
             errors.append(oob_error(trees))
         self.oob_errors_, self.kept_supervised_ = np.array(errors), bool(errors[-1] > errors[0])
         if self.kept_supervised_:
@@ -125,12 +116,12 @@ class AnnealedForestClassifier(TreeClassifier):
             supervised if self.kept_supervised_ else trees
         )
 
-    def _regrow(self, bagging: Bagging, beliefs: Array, t: int) -> list[Tree]:
-        bounds = beliefs.cumsum(axis=1)[:, :-1]
-        rows, weight = np.arange(len(beliefs)), np.full(len(beliefs), self.unlabeled_weight)
+    def _regrow(self, bagging: Bagging, proba: Array, t: int) -> list[Tree]:
+        bounds = proba.cumsum(axis=1)[:, :-1]
+        rows, weight = np.arange(len(proba)), np.full(len(proba), self.unlabeled_weight)
 
         def regrow(k: int) -> Tree:
-            dice = np.random.default_rng([bagging.seeds[k], t]).random((len(rows), 1))
-            return bagging.grow(k, PseudoLabels(rows, (dice >= bounds).sum(axis=1), weight))
+            draws = np.random.default_rng([bagging.seeds[k], t]).random((len(rows), 1))
+            return bagging.grow(k, PseudoLabels(rows, (draws >= bounds).sum(axis=1), weight))
 
         return bagging.for_each(regrow)

@@ -1,4 +1,4 @@
-"""What the tree estimators share."""
+"""The base class of the tree estimators, and their bagging."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 from sklearn.utils import Tags, check_scalar
 
 from coensemble._engines.trees import Grower, Tree, bootstrap, in_threads
-from coensemble._utils.checks import check_option
+from coensemble._utils.checks import check_option, check_positive
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
@@ -31,8 +31,8 @@ class TreeClassifier(SemiSupervisedClassifier):
 
     def _grower(self, data: TrainingSet, rows: Array, max_features: Any, **options: Any) -> Grower:
         if self.max_depth is not None:
-            check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
-        check_scalar(self.min_samples_leaf, "min_samples_leaf", Integral, min_val=1)
+            check_positive(self, "max_depth", kind=Integral)
+        check_positive(self, "min_samples_leaf", kind=Integral)
         return Grower(
             data.X,
             len(data.classes),
@@ -139,7 +139,7 @@ class Bagging:
         return in_threads(function, range(len(self.seeds)), self.n_threads)
 
     def out_of_bag(self, trees: list[Tree], X_labeled: Array) -> Array:
-        """For each labeled row, the sum of the probabilities of the trees that never drew it."""
+        """Return each labeled row's summed probabilities from the trees that never drew it."""
         total = np.zeros((len(X_labeled), self.grower.n_classes))
         for k, tree in enumerate(trees):
             rows = np.flatnonzero(self.draws(k) == 0)

@@ -43,7 +43,7 @@ class BayesLeaves:
         return model
 
     def _errors(self, X: Array, data: Labeled, rows: Array) -> float:
-        """The weight of the `rows` that cross-validated naive Bayes gets wrong."""
+        """Return the weight of the `rows` that cross-validated naive Bayes gets wrong."""
         rows = rows[np.argsort(data.y[rows], kind="stable")]
         if len(rows) == 1:
             return data.weight[rows[0]]

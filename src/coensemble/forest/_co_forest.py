@@ -1,6 +1,6 @@
 """Co-forest: each tree learns from the rows that the other trees label."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
@@ -28,7 +28,7 @@ _BALANCED_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class _Offer:
+class _Proposal:
     """Pseudo-labels for one tree, and the estimated share of them that is wrong."""
 
     pseudo: PseudoLabels
@@ -39,8 +39,8 @@ class _Offer:
         return worth(n_labeled + weight, self.error * weight)
 
 
-class _Jury:
-    """The trees at the start of a round.
+class _Concomitants:
+    """Each tree's concomitant ensemble, which is all other trees, at the start of a round.
 
     The vote of all trees but one is the total less that tree's, so a round is linear in the
     number of trees.
@@ -62,16 +62,17 @@ class _Jury:
         return PseudoLabels(rows, labels, confidence)[confidence > self.threshold]
 
     def label(self, k: int, rows: Array) -> PseudoLabels:
-        """Those of the unlabeled `rows` that the trees other than `k` are confident of."""
+        """Return the confident labels that the trees other than `k` give to unlabeled `rows`."""
         own = self.trees[k].transform(self.X_unlabeled[rows])
         return self._confident(rows, self.mean[rows] * len(self.trees) - own)
 
     def label_out_of_bag(self, k: int) -> PseudoLabels:
-        """Likewise for the labeled rows, each judged by the other trees that never drew it."""
+        """Return the confident out-of-bag labels that the other trees give to labeled rows."""
         own = self.trees[k].transform(self.X_labeled) * (self.bagging.draws(k) == 0)[:, None]
         return self._confident(np.arange(len(own)), self.out_of_bag - own)
 
 
+@dataclass(eq=False, repr=False)
 class CoForestClassifier(TreeClassifier):
     """A random forest in which each tree is regrown with rows that the other trees label.
 
@@ -138,34 +139,19 @@ class CoForestClassifier(TreeClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        n_estimators: int | None = None,
-        *,
-        estimator: Any = None,
-        algorithm: str = "balanced",
-        threshold: float | None = None,
-        editing: str | None = None,
-        n_agree: int = 2,
-        refit_on: str = "bootstrap",
-        max_features: Any = "auto",
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.n_estimators = n_estimators
-        self.estimator = estimator
-        self.algorithm = algorithm
-        self.threshold = threshold
-        self.editing = editing
-        self.n_agree = n_agree
-        self.refit_on = refit_on
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_estimators: int | None = None
+    _: KW_ONLY
+    estimator: Any = None
+    algorithm: str = "balanced"
+    threshold: float | None = None
+    editing: str | None = None
+    n_agree: int = 2
+    refit_on: str = "bootstrap"
+    max_features: Any = "auto"
+    max_depth: int | None = None
+    min_samples_leaf: int = 1
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _settings(self) -> tuple[int, float, Any]:
         check_option(self.algorithm, "algorithm", _DEFAULTS)
@@ -200,8 +186,8 @@ class CoForestClassifier(TreeClassifier):
         number, goes_on = 0, len(data.unlabeled) > 0
         while goes_on:
             number += 1
-            jury = _Jury(bagging, trees, X, threshold)
-            results = bagging.for_each(partial(self._teach, jury, editor, held, number))
+            concomitants = _Concomitants(bagging, trees, X, threshold)
+            results = bagging.for_each(partial(self._regrow, concomitants, editor, held, number))
             for k, result in enumerate(results):
                 if result is not None:
                     trees[k], n_rows, held[k] = result
@@ -215,49 +201,49 @@ class CoForestClassifier(TreeClassifier):
             )
         self._transform = self.trees_ = mean_of_trees(trees)
 
-    def _teach(
+    def _regrow(
         self,
-        jury: _Jury,
+        concomitants: _Concomitants,
         editor: Editor | None,
         held: list[tuple[float, float]],
         number: int,
         k: int,
     ) -> tuple[Tree, int, tuple[float, float]] | None:
-        """Tree `k` regrown, with the size, error and weight of its new rows; or None."""
-        data, (last_error, last_weight) = jury.bagging.data, held[k]
-        rng = np.random.default_rng([jury.bagging.seeds[k], number])
-        checks, n_unlabeled = jury.label_out_of_bag(k), len(data.unlabeled)
+        """Return tree `k` regrown, with the size, error and weight of its new rows; or None."""
+        data, (last_error, last_weight) = concomitants.bagging.data, held[k]
+        rng = np.random.default_rng([concomitants.bagging.seeds[k], number])
+        checks, n_unlabeled = concomitants.label_out_of_bag(k), len(data.unlabeled)
         error = _error(checks, data)
         if self.algorithm == "balanced":
-            pseudo = jury.label(k, _balanced_sample(jury.mean, data.y, rng))
+            pseudo = concomitants.label(k, _balanced_sample(concomitants.mean, data.y, rng))
             pseudo = PseudoLabels(pseudo.rows, pseudo.y, _BALANCED_WEIGHT * pseudo.weight)
         elif self.algorithm == "single-step":
-            pseudo = jury.label(k, np.arange(n_unlabeled))
+            pseudo = concomitants.label(k, np.arange(n_unlabeled))
         elif error < last_error:
             size = most_admissible(error, last_error, last_weight, n_unlabeled)
-            pseudo = jury.label(k, rng.choice(n_unlabeled, size, replace=False))
+            pseudo = concomitants.label(k, rng.choice(n_unlabeled, size, replace=False))
         else:
             return None
-        offer = _Offer(pseudo, error)
+        proposal = _Proposal(pseudo, error)
         if editor is not None and len(pseudo):
-            edited = _Offer(editor.edit(pseudo), error)
+            edited = _Proposal(editor.edit(pseudo), error)
             if self.editing == "adaptive":
                 kept = checks[editor.agrees(checks.rows, checks.y, pseudo)]
-                edited = _Offer(edited.pseudo, _error(kept, data))
-            pays = edited.error < last_error and edited.worth(len(data.y)) > offer.worth(
+                edited = _Proposal(edited.pseudo, _error(kept, data))
+            pays = edited.error < last_error and edited.worth(len(data.y)) > proposal.worth(
                 len(data.y)
             )
-            offer = edited if self.editing == "always" or pays else offer
-        n_rows, weight = len(offer.pseudo), float(offer.pseudo.weight.sum())
-        is_better = n_rows > last_weight and offer.error * weight < last_error * last_weight
+            proposal = edited if self.editing == "always" or pays else proposal
+        n_rows, weight = len(proposal.pseudo), float(proposal.pseudo.weight.sum())
+        is_better = n_rows > last_weight and proposal.error * weight < last_error * last_weight
         if not (is_better if self.algorithm == "li-zhou" else n_rows):
             return None
-        tree = jury.bagging.grow(k, offer.pseudo, in_bag=self.refit_on == "bootstrap")
-        return tree, n_rows, (offer.error, weight)
+        tree = concomitants.bagging.grow(k, proposal.pseudo, in_bag=self.refit_on == "bootstrap")
+        return tree, n_rows, (proposal.error, weight)
 
 
 def _error(checks: PseudoLabels, data: TrainingSet) -> float:
-    """The share of the `checks` that is wrong; NaN, which passes no test, if there are none."""
+    """Return the share of wrong `checks`; NaN, which passes no test, if there are none."""
     if len(checks) == 0:
         return np.nan
     weight = data.weight(data.labeled[checks.rows])
@@ -265,7 +251,7 @@ def _error(checks: PseudoLabels, data: TrainingSet) -> float:
 
 
 def _balanced_sample(proba: Array, y: Array, rng: np.random.Generator) -> Array:
-    """As many unlabeled rows as there are labels `y`, with about the same class shares."""
+    """Draw as many unlabeled rows as there are labels `y`, in about the same class shares."""
     pool = rng.choice(len(proba), min(len(proba), 5 * len(y)), replace=False)
     guesses = proba[pool].argmax(axis=1)
     chance = np.bincount(y)[guesses] / np.bincount(guesses)[guesses]

@@ -1,5 +1,6 @@
 """A random forest of density-regularised trees."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from coensemble._engines.trees import mean_of_trees
@@ -8,6 +9,7 @@ from coensemble.base import TrainingSet
 from coensemble.forest._base import TreeClassifier
 
 
+@dataclass(eq=False, repr=False)
 class DensityForestClassifier(TreeClassifier):
     """A random forest whose splits avoid places where the rows, labeled or not, are dense.
 
@@ -52,26 +54,15 @@ class DensityForestClassifier(TreeClassifier):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        density_weight: float = 0.01,
-        bandwidth: float = 1.0,
-        max_features: Any = "sqrt",
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.n_estimators = n_estimators
-        self.density_weight = density_weight
-        self.bandwidth = bandwidth
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_estimators: int = 100
+    _: KW_ONLY
+    density_weight: float = 0.01
+    bandwidth: float = 1.0
+    max_features: Any = "sqrt"
+    max_depth: int | None = None
+    min_samples_leaf: int = 1
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         grower = self._density_grower(data, self.max_features, self.density_weight, self.bandwidth)

@@ -1,5 +1,6 @@
 """A decision tree that prefers to split where rows are sparse."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from coensemble.forest._bayes_leaves import MIN_SPLIT, BayesLeaves
 from coensemble.forest._editable import EditableTree
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DensityTreeClassifier(TreeClassifier):
     """A decision tree whose splits avoid places where the rows, labeled or not, are dense.
 
@@ -70,26 +72,14 @@ class DensityTreeClassifier(TreeClassifier):
     [[0.8, 0.2]]
     """
 
-    def __init__(
-        self,
-        *,
-        density_weight: float = 0.01,
-        bandwidth: float = 1.0,
-        leaves: str = "frequency",
-        graft: bool = False,
-        max_features: Any = None,
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        random_state: Seed = None,
-    ):
-        self.density_weight = density_weight
-        self.bandwidth = bandwidth
-        self.leaves = leaves
-        self.graft = graft
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
+    density_weight: float = 0.01
+    bandwidth: float = 1.0
+    leaves: str = "frequency"
+    graft: bool = False
+    max_features: Any = None
+    max_depth: int | None = None
+    min_samples_leaf: int = 1
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.leaves, "leaves", ["frequency", "laplace", "naive_bayes"])

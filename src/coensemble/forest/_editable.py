@@ -26,7 +26,7 @@ class Node:
 
 
 class EditableTree:
-    """`nodes[0]` is the root, and a child comes after its parent."""
+    """A tree as a list of `nodes`, in which the root is first and a child follows its parent."""
 
     def __init__(self, tree: Tree):
         transform = tree.transform
@@ -41,7 +41,7 @@ class EditableTree:
             self.nodes.append(Node(counts, code >> 1, threshold, bool(code & 1), (left, right)))
 
     def walk(self, X: Array) -> Iterator[tuple[int, Array, int]]:
-        """Each node, its rows and its depth, depth first. A node may be made a leaf meanwhile."""
+        """Yield each node, its rows and its depth, depth first; it may be pruned meanwhile."""
         pending = [(0, np.arange(len(X)), 0)]
         while pending:
             index, rows, depth = pending.pop()
@@ -53,12 +53,12 @@ class EditableTree:
                 pending.append((node.children[0], rows[~right], depth + 1))
 
     def flatten(self, outputs: Array) -> Trees:
-        """The tree whose leaves give their rows of `outputs`."""
+        """Return the tree whose leaves give their rows of `outputs`."""
         fields = ((n.feature, n.missing_right, n.threshold, n.children) for n in self.nodes)
         feature, missing_right, threshold, children = map(np.array, zip(*fields, strict=True))
         return Trees.from_nodes(feature, missing_right, threshold, children, outputs)
 
     def with_shares(self, prior: float) -> Trees:
-        """The tree whose leaves give their class shares, with `prior` added to each count."""
+        """Return the tree whose leaves give class shares, with `prior` added to each count."""
         counts = np.array([node.counts for node in self.nodes]) + prior
         return self.flatten(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300))

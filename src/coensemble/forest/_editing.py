@@ -20,7 +20,7 @@ class Editor:
         self._y, self._n_agree = data.y, n_agree
 
     def agrees(self, rows: Array, labels: Array, pseudo: PseudoLabels) -> Array:
-        """Whether each label would be kept; `rows` count the labeled rows, then the unlabeled."""
+        """Return which labels their neighbours confirm; `rows` count the labeled rows first."""
         from coensemble._utils.neighbors import nearest
 
         known = np.concatenate([np.arange(len(self._y)), len(self._y) + pseudo.rows])

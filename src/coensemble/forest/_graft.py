@@ -19,7 +19,7 @@ _SIGNIFICANCE = 0.05
 def _best_cut(
     values: Array, y: Array, weight: Array, edge: Array, limit: Array, own: int, best: Array
 ) -> tuple[float, int, float]:
-    """The best stretch from `edge` up to below `limit`, over features with sorted `values`.
+    """Find the best interval from `edge` up to below `limit`, in features with sorted `values`.
 
     Returns its Laplace score for a class other than `own`, its feature and its upper end, and
     puts its class weights in `best`.
@@ -61,7 +61,7 @@ def _ancestor(index: int, rows: Array, data: Labeled) -> _Ancestor:
 
 
 def _edges(tree: EditableTree, path: list[_Ancestor], leaf: int, n_features: int) -> Array:
-    """The leaf's lower bounds, and its negated upper bounds, both as the last value outside."""
+    """Return the leaf's lower and negated upper bounds, each as the last value outside."""
     edges = np.full((2, n_features), -np.inf, dtype=np.float32)
     for ancestor, child in zip(path, [*(each.index for each in path[1:]), leaf], strict=True):
         node = tree.nodes[ancestor.index]

@@ -1,17 +1,19 @@
 """Gaussian classes, fitted to labeled and unlabeled rows by expectation maximisation."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import check_scalar
 
 from coensemble._engines.learners import Labeled, gaussians
 from coensemble._engines.transforms import Chain, Scale, Softmax
-from coensemble._utils.checks import check_option
+from coensemble._utils.checks import check_option, check_positive
 from coensemble._utils.typing import Array
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GaussianMixtureClassifier(SemiSupervisedClassifier):
     """One or more Gaussians per class, with the unlabeled rows' classes as hidden variables.
 
@@ -56,25 +58,17 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
     [1.0, 11.0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 1,
-        covariance: str = "full",
-        unlabeled_weight: float | None = None,
-        pooling: float = 0.7,
-        shrinkage: float = 0.05,
-        n_iter: int = 20,
-    ):
-        self.n_components = n_components
-        self.covariance = covariance
-        self.unlabeled_weight = unlabeled_weight
-        self.pooling = pooling
-        self.shrinkage = shrinkage
-        self.n_iter = n_iter
+    n_components: int = 1
+    covariance: str = "full"
+    unlabeled_weight: float | None = None
+    pooling: float = 0.7
+    shrinkage: float = 0.05
+    n_iter: int = 20
+
+    _accepts_sparse = False
 
     def _fit(self, data: TrainingSet) -> None:
-        check_scalar(self.n_components, "n_components", Integral, min_val=1)
+        check_positive(self, "n_components", kind=Integral)
         check_option(self.covariance, "covariance", ["full", "tied", "diagonal"])
         check_scalar(self.unlabeled_weight or 0, "unlabeled_weight", Real, min_val=0)
         check_scalar(self.pooling, "pooling", Real, min_val=0, max_val=1)
@@ -104,8 +98,3 @@ class GaussianMixtureClassifier(SemiSupervisedClassifier):
 
     def _predict_proba(self, X: Array) -> Array:
         return self._transform(X)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags

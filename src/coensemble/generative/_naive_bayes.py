@@ -1,5 +1,6 @@
 """Multinomial naive Bayes, fitted by expectation maximisation."""
 
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -15,6 +16,7 @@ from coensemble.base import SemiSupervisedClassifier, TrainingSet
 _KNOTS = 8
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NaiveBayesEMClassifier(SemiSupervisedClassifier):
     """Naive Bayes for word counts, with the classes of unlabeled texts as hidden variables.
 
@@ -59,18 +61,10 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
     ['sport', 'sport', 'sport', 'trade', 'trade', 'trade']
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.1,
-        unlabeled_weight: float | None = None,
-        n_iter: int = 10,
-        counts: bool | None = None,
-    ):
-        self.alpha = alpha
-        self.unlabeled_weight = unlabeled_weight
-        self.n_iter = n_iter
-        self.counts = counts
+    alpha: float = 0.1
+    unlabeled_weight: float | None = None
+    n_iter: int = 10
+    counts: bool | None = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "alpha")

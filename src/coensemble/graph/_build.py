@@ -46,43 +46,43 @@ class Graph:
 
     @cached_property
     def degrees(self) -> Array:
-        """The total weight of each node's edges."""
+        """Return the total weight of each node's edges."""
         return np.maximum(self.weights.sum(axis=1), 1e-12)
 
     @cached_property
     def normalized(self) -> sparse.csr_array:
-        """The weights divided by the square roots of the degrees at both ends."""
+        """Return the weights divided by the square roots of the degrees at both ends."""
         scale = sparse.diags_array(self.degrees**-0.5)
         return sparse.csr_array(scale @ self.weights @ scale)
 
     @cached_property
     def laplacian(self) -> sparse.csr_array:
-        """The degrees on the diagonal, less the weights."""
+        """Return the degrees on the diagonal, less the weights."""
         return sparse.csr_array(sparse.diags_array(self.degrees) - self.weights)
 
     @cached_property
     def transitions(self) -> sparse.csr_array:
-        """The chances of a random walk's next step."""
+        """Return the chances of a random walk's next step."""
         return sparse.csr_array(sparse.diags_array(1 / self.degrees) @ self.weights)
 
     def reached_from(self, starts: Array) -> Array:
-        """Which nodes have a path to one of the `starts`."""
+        """Return a mask of the nodes that have a path to one of the `starts`."""
         part = csgraph.connected_components(self.weights, directed=False)[1]
         return np.isin(part, part[starts])
 
     def gather(self, rows: Array, values: Array) -> Array:
-        """The sums on each node of the `values` of some rows."""
+        """Return the sums on each node of the `values` of some rows."""
         sums = np.zeros((self.nodes.shape[0], *values.shape[1:]))
         np.add.at(sums, self.node_of_row[rows], values)
         return sums
 
     def class_mass(self, rows: Array, y: Array, weight: Array, n_classes: int) -> Array:
-        """The weight of the labels of each class on each node."""
+        """Return the weight of the labels of each class on each node."""
         return self.gather(rows, one_hot(y, n_classes, weight))
 
 
 def distinct_rows(X: Matrix) -> tuple[Matrix, Array]:
-    """The distinct rows of `X`, in an order of their own, and each row's place among them."""
+    """Return the distinct rows of `X`, in no set order, and each row's index among them."""
     if sparse.issparse(X):
         X = sparse.csr_array(X, copy=True)
         X.sum_duplicates()
@@ -157,7 +157,7 @@ def _look_up(step: Any, name: str, known: dict[str, Any]) -> Any:
 
 
 def read_edges(graph: Any, n_rows: int) -> sparse.csr_array:
-    """A user's graph as symmetric weights without loops; of two directions, the heavier counts.
+    """Convert a user's graph to symmetric weights without loops; the heavier direction counts.
 
     It is a sparse matrix, a `Graph`, or a list of `(row, row)` or `(row, row, weight)`.
     """
@@ -189,6 +189,6 @@ def read_edges(graph: Any, n_rows: int) -> sparse.csr_array:
 
 
 def given_graph(X: Matrix, weights: sparse.csr_array, n_neighbors: int = 10) -> Graph:
-    """A graph of `weights` from `read_edges`. New rows are joined to the nearest rows of `X`."""
+    """Build a graph of `weights` from `read_edges`; new rows join the nearest rows of `X`."""
     n_rows = X.shape[0]
     return Graph(X, np.arange(n_rows), weights, np.zeros(n_rows), n_neighbors, 4.0)

@@ -30,13 +30,13 @@ class Edges:
     coefficients: Array | None = None
 
     def matrix(self, values: Array) -> sparse.csr_array:
-        """One value per candidate, as a directed matrix of the kept edges."""
+        """Return the directed matrix of the kept edges, from one value per candidate."""
         starts = np.r_[0, np.cumsum(self.kept.sum(axis=1))]
         parts = (values[self.kept], self.index[self.kept].astype(np.int32), starts.astype(np.int32))
         return sparse.csr_array(parts, shape=(len(self.index),) * 2)
 
     def pairs(self) -> Array:
-        """For each candidate, a number that is the same from both of its ends."""
+        """Return a key for each candidate edge that is the same from both of its ends."""
         own = np.arange(len(self.index))[:, None]
         return np.minimum(own, self.index) * len(own) + np.maximum(own, self.index)
 
@@ -47,19 +47,19 @@ def _candidates(nodes: Matrix, k: int, n_candidates: int) -> Edges:
 
 
 def knn(nodes: Matrix, k: int) -> Edges:
-    """Two nodes are joined if either is among the other's `k` nearest."""
+    """Join two nodes if either is among the other's `k` nearest."""
     return _candidates(nodes, k, k)
 
 
 def mutual(nodes: Matrix, k: int) -> Edges:
-    """Two nodes are joined if each is among the other's `k` nearest, which avoids hubs."""
+    """Join two nodes if each is among the other's `k` nearest, which avoids hubs."""
     edges = knn(nodes, k)
     _, pair, counts = np.unique(edges.pairs(), return_inverse=True, return_counts=True)
     return replace(edges, kept=counts[pair] == 2)
 
 
 def epsilon(nodes: Matrix, k: int, radius: float | None = None) -> Edges:
-    """Nodes within `radius`, by default the median distance to the `k`-th neighbour.
+    """Join nodes within `radius`, by default the median distance to the `k`-th neighbour.
 
     A node starts at most `5 * k` edges, so that a dense cluster cannot fill the memory.
     """
@@ -69,7 +69,7 @@ def epsilon(nodes: Matrix, k: int, radius: float | None = None) -> Edges:
 
 
 def b_matching(nodes: Matrix, k: int) -> Edges:
-    """The shortest edges, among each node's `2 * k` nearest, that give every node `k` of them.
+    """Choose the shortest edges, among each node's `2 * k` nearest, that give every node `k`.
 
     The linear relaxation is solved and then rounded, so a few nodes get fewer.
     """
@@ -94,20 +94,20 @@ def b_matching(nodes: Matrix, k: int) -> Edges:
 
 
 def nonnegative_minimum(gram: Array, linear: Array, damping: float) -> Array:
-    """The `w >= 0` with the least `w @ gram @ w / 2 - linear @ w`, where the diagonal is damped."""
+    """Return the `w >= 0` that minimises `w @ gram @ w / 2 - linear @ w`, with a ridge added."""
     gram = gram + (damping * np.trace(gram) / len(gram) + 1e-12) * np.eye(len(gram))
     root = np.linalg.cholesky(gram)
     return optimize.nnls(root.T, np.linalg.solve(root, linear), maxiter=30 * len(gram))[0]
 
 
 def inner_products(nodes: Matrix, node: Any, others: Array) -> Array:
-    """The inner products of a node and some others, with the node first."""
+    """Return the inner products of a node and some others, with the node first."""
     rows = nodes[np.r_[node, others]].astype(np.float64)
     return dense(rows @ rows.T)
 
 
 def sparse_coding(nodes: Matrix, k: int, penalty: float = 0.05) -> Edges:
-    """Each node as a sparse, non-negative combination of its `3 * k` nearest.
+    """Write each node as a sparse, non-negative combination of its `3 * k` nearest.
 
     The lasso's `penalty` is a share of the smallest one that would leave no edge. The nearest
     neighbour always keeps a little weight, so that no node is left alone.

@@ -11,8 +11,10 @@ _LARGEST = 2**30
 
 
 def min_cut(weights: sparse.csr_array, sources: Array, sinks: Array) -> Array:
-    """Which nodes stay with the `sources` when the lightest edges that part them from the `sinks`
-    are cut. All three are masks of nodes."""
+    """Return which nodes are on the side of the `sources` in a minimum cut from the `sinks`.
+
+    `sources`, `sinks` and the result are masks of nodes.
+    """
     n_nodes, edges = weights.shape[0], weights.tocoo()
     # Merging the sources into one node and the sinks into another needs no infinite edges.
     place = np.where(sources, n_nodes, np.where(sinks, n_nodes + 1, np.arange(n_nodes)))

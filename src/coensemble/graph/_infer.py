@@ -10,14 +10,14 @@ from coensemble.graph._solve import solve
 
 
 def as_shares(scores: Array) -> Array:
-    """Scores as probabilities; a node that no label reaches gets equal odds."""
+    """Normalise scores to probabilities; a node that no label reaches gets equal ones."""
     scores = np.maximum(scores, 0)
     scores += 1e-6 * scores.mean() + 1e-30
     return scores / scores.sum(axis=1, keepdims=True)
 
 
 def spread(graph: Graph, mass: Array, *, alpha: float, balance: bool, tol: float) -> Array:
-    """Local and global consistency: the limit of `F = alpha * S @ F + (1 - alpha) * mass`.
+    """Return the probabilities of label spreading, `F = alpha * S @ F + (1 - alpha) * mass`.
 
     With `balance`, every class is scaled to the same total score.
     """
@@ -26,7 +26,7 @@ def spread(graph: Graph, mass: Array, *, alpha: float, balance: bool, tol: float
 
 
 def harmonic(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
-    """The class at which a random walk stops, if it survives each step with chance `alpha`.
+    """Return the chance that a walk stops at each class, if it survives a step with `alpha`.
 
     A labeled node absorbs the walk with odds of 20 to 1, not always, so that its neighbours
     can soften a wrong label.
@@ -37,7 +37,7 @@ def harmonic(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
 
 
 def poisson(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
-    """Potentials of sources and sinks at the labels, which stay informative when labels are few."""
+    """Return the potentials of Poisson learning, with sources and sinks at the labels."""
     sources = mass / mass.sum(axis=0)
     sources -= sources.mean(axis=1, keepdims=True)
     scores = solve(sparse.diags_array(graph.degrees / alpha) - graph.weights, sources, tol=tol)
@@ -45,7 +45,7 @@ def poisson(graph: Graph, mass: Array, *, alpha: float, tol: float) -> Array:
 
 
 def clamp(graph: Graph, sums: Array, weight: Array, *, tol: float) -> Array:
-    """The harmonic function: a node without labels has the mean value of its neighbours.
+    """Return the harmonic function, in which a node without labels has its neighbours' mean.
 
     The others have the mean of their labels, from their `weight` and their weighted `sums`. Nodes
     without a path to a label get 0.
@@ -59,7 +59,7 @@ def clamp(graph: Graph, sums: Array, weight: Array, *, tol: float) -> Array:
 
 
 def absorb(graph: Graph, mass: Array, *, absorption: float, tol: float) -> Array:
-    """The chance that a walk ends at a label of each class, if every node may absorb it.
+    """Return the chance that a walk ends at a label of each class, if every node may absorb it.
 
     A node holds on to the walk as if by a loop of `absorption` times the mean degree.
     """
@@ -68,7 +68,7 @@ def absorb(graph: Graph, mass: Array, *, absorption: float, tol: float) -> Array
 
 
 def walk(graph: Graph, mass: Array, *, n_steps: int) -> Array:
-    """For each node, the weight of labels from which a lazy walk of `n_steps` would end there."""
+    """Return the label weight that a lazy walk of `n_steps` carries to each node."""
     backward = sparse.csr_array(graph.transitions.T)
     for _ in range(n_steps):
         mass = (mass + backward @ mass) / 2
@@ -76,7 +76,7 @@ def walk(graph: Graph, mass: Array, *, n_steps: int) -> Array:
 
 
 def adsorb(graph: Graph, mass: Array, *, smoothness: float, prior: float, tol: float) -> Array:
-    """Modified adsorption, in which nodes with many neighbours pass on less."""
+    """Return the scores of modified adsorption, in which hubs pass on less."""
     steps = graph.transitions.copy()
     steps.data *= -np.log(np.maximum(steps.data, 1e-300))
     # A label on a node with a single edge would otherwise never be injected.

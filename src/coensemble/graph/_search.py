@@ -14,7 +14,7 @@ _PROBED_CELLS = 16
 
 
 def _by_cells(nodes: Array, k: int) -> tuple[Array, Array]:
-    """Search the few nearest k-means cells. Unlike graph indexes, this is repeatable in threads."""
+    """Search the nearest k-means cells, which unlike a graph index is repeatable in threads."""
     import faiss
 
     nodes = np.ascontiguousarray(nodes, dtype=np.float32)
@@ -34,7 +34,7 @@ def _by_cells(nodes: Array, k: int) -> tuple[Array, Array]:
 
 
 def nearest_others(nodes: Matrix, k: int) -> tuple[Array, Array]:
-    """The indices and squared distances of each node's `k` neighbours, nearest first."""
+    """Return the indices and squared distances of each node's `k` neighbours, nearest first."""
     n_nodes, width = nodes.shape
     if sparse.issparse(nodes) or n_nodes <= MAX_EXACT_NODES:
         index, squared = nearest(nodes, nodes, k + 1)

@@ -19,28 +19,28 @@ def _either_direction(edges: Edges, values: Array) -> sparse.csr_array:
     return directed.maximum(directed.T)
 
 
-def _bell(squared: Array, reach: Array, decay: float) -> Array:
+def _gaussian_kernel(squared: Array, reach: Array, decay: float) -> Array:
     # The floor keeps an outlier's edges from vanishing.
     return np.exp(-np.minimum(decay * squared / np.maximum(reach, 1e-12), max(decay, 20)))
 
 
 def local(nodes: Matrix, edges: Edges, decay: float) -> sparse.csr_array:
-    """A Gaussian whose width is the node's distance to its k-th neighbour."""
-    return mean_of_directions(edges, _bell(edges.squared, edges.reach[:, None], decay))
+    """Weigh edges by a Gaussian as wide as the node's distance to its k-th neighbour."""
+    return mean_of_directions(edges, _gaussian_kernel(edges.squared, edges.reach[:, None], decay))
 
 
 def gaussian(nodes: Matrix, edges: Edges, decay: float) -> sparse.csr_array:
-    """A Gaussian of one width for all nodes: the typical distance to the k-th neighbour."""
-    return _either_direction(edges, _bell(edges.squared, edges.reach.mean(), decay))
+    """Weigh edges by a Gaussian as wide as the typical distance to the k-th neighbour."""
+    return _either_direction(edges, _gaussian_kernel(edges.squared, edges.reach.mean(), decay))
 
 
 def binary(nodes: Matrix, edges: Edges, decay: float) -> sparse.csr_array:
-    """1 for every edge."""
+    """Give every edge the weight 1."""
     return _either_direction(edges, np.ones(edges.index.shape))
 
 
 def linear(nodes: Matrix, edges: Edges, decay: float) -> sparse.csr_array:
-    """The convex combination of a node's neighbours that comes nearest to it (Wang and Zhang)."""
+    """Weigh a node's neighbours by their convex combination nearest to it (Wang and Zhang)."""
     values = np.zeros(edges.index.shape)
     for node in np.flatnonzero(edges.kept.any(axis=1)):
         products = inner_products(nodes, node, edges.index[node, edges.kept[node]])

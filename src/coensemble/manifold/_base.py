@@ -1,4 +1,4 @@
-"""What the manifold methods share."""
+"""The base class of the manifold methods."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,7 +13,7 @@ from coensemble.meta import OnGraph
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Smooth(OnGraph):
+class ManifoldRegularized(OnGraph):
     """A kernel model that changes little along the edges of a graph."""
 
     smoothness: float = 1.0

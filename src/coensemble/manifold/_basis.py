@@ -22,7 +22,7 @@ class SmoothBasis:
         self.roughness = self.roughness_on(graph)
 
     def roughness_on(self, graph: Graph) -> Array:
-        """The quadratic form of half the mean squared change along an edge."""
+        """Return the quadratic form of half the mean squared change along an edge."""
         laplacian = sparse.csr_array(graph.laplacian, dtype=np.float32)
         roughness = sum(
             self.features[rows].T.astype(np.float64) @ (laplacian[rows] @ self.features)
@@ -31,7 +31,7 @@ class SmoothBasis:
         return (roughness + np.transpose(roughness)) / (2 * graph.degrees.sum())
 
     def fit(self, sums: Array, weight: Array, *, ridge: float, smoothness: float) -> Kernel:
-        """The least-squares model for the `weight` of each node's labels and their `sums`."""
+        """Fit least squares to the `weight` of each node's labels and their `sums`."""
         mean = sums.sum(axis=0) / weight.sum()
         features, sums, weight = (each[weight > 0] for each in (self.features, sums, weight))
         system = (features.T * weight) @ features + smoothness * weight.sum() * self.roughness

@@ -8,10 +8,10 @@ from coensemble._engines.transforms import Chain, Log, Softmax, Transform
 from coensemble._utils.linalg import one_hot
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, SemiSupervisedRegressor, TrainingSet
-from coensemble.manifold._base import Smooth
+from coensemble.manifold._base import ManifoldRegularized
 
 
-class _LaplacianRidge(Smooth):
+class _LaplacianRidge(ManifoldRegularized):
     ridge: float
 
     def _regress(self, data: TrainingSet, targets: Array) -> Transform:

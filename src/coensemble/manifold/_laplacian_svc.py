@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from coensemble._engines.one_vs_rest import linear_svms, margin_proba, signs
 from coensemble._engines.transforms import Chain
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.manifold._base import Smooth
-from coensemble.meta import label_mass, linear_svms, margin_shares, signs
+from coensemble.manifold._base import ManifoldRegularized
+from coensemble.meta import label_mass
 
 _ALTERNATIONS = 3
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LaplacianSVC(Smooth, SemiSupervisedClassifier):
+class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
     """A support vector machine whose margin also changes little between neighbours.
 
     Helps when the rows lie on curved, low-dimensional shapes, each of one class. Distances are
@@ -88,10 +89,10 @@ class LaplacianSVC(Smooth, SemiSupervisedClassifier):
         self._transform = Chain([self._unit_scale(), basis.kernel.transform(weights, bias)])
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return margin_shares(self._transform(X))
+        return margin_proba(self._transform(X))
 
 
 def mix(roughness: Array) -> Array:
-    """The shares `m` with the least `m @ roughness + mean(roughness) * m @ m / 2`."""
+    """Return the shares `m` with the least `m @ roughness + mean(roughness) * m @ m / 2`."""
     ordered = np.sort(wanted := -roughness / (roughness.mean() + 1e-30))[::-1]
     return np.maximum(wanted - ((np.cumsum(ordered) - 1) / np.arange(1, len(ordered) + 1)).max(), 0)

@@ -1,4 +1,4 @@
-"""What the margin methods share: a linear model of kernel features, and its optimiser."""
+"""The base class of the margin methods: a linear model of kernel features, and its optimiser."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from coensemble._engines.learners import Nystroem, kernel_gamma
+from coensemble._engines.one_vs_rest import margin_proba
 from coensemble._engines.transforms import Chain, Linear, Transform
 from coensemble._utils.checks import check_not_negative, check_option, check_positive
 from coensemble._utils.linalg import at_most, one_hot, squared_norms
@@ -17,7 +18,6 @@ from coensemble._utils.threads import one_thread
 from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.graph import distinct_rows
-from coensemble.meta import margin_shares
 
 #: Given the scores of all rows, a loss and its gradient.
 Loss = Callable[[Array], tuple[float, Array]]
@@ -48,7 +48,7 @@ class Rows:
         return np.bincount(self.y, self.weight) / self.weight.sum()
 
     def imbalance(self, proba: Array, shares: Array) -> tuple[float, Array]:
-        """How unlikely the labeled `shares` are if the mean of `proba` is true, and the gradient.
+        """Return the penalty on the gap between `shares` and mean `proba`, and its gradient.
 
         Without this term, the cheapest way to keep rows off the boundary is one class for all.
         """
@@ -59,7 +59,7 @@ class Rows:
         return float(stiffness @ gap**2 / 2), np.outer(weight, stiffness * gap)
 
 
-def descend(features: Matrix, loss: Loss, cost: float, start: Array) -> Array:
+def minimize_loss(features: Matrix, loss: Loss, cost: float, start: Array) -> Array:
     """Minimise half the squared weights plus `cost` times the loss. The last row is the bias."""
 
     def objective(flat: Array) -> tuple[float, Array]:
@@ -81,10 +81,10 @@ def descend(features: Matrix, loss: Loss, cost: float, start: Array) -> Array:
 
 
 def anneal(rows: Rows, loss_at: Callable[[float], Loss], cost: float, n_scores: int) -> Array:
-    """Descend from the supervised model, as the weight of the unlabeled rows rises to 1."""
+    """Fit the supervised model, then refit it as the weight of the unlabeled rows rises to 1."""
     solution = np.zeros((rows.features.shape[1] + 1, n_scores))
     for stage in (0.0, *ANNEALING) if rows.unlabeled_weight.any() else (0.0, 0.0):
-        solution = descend(rows.features, loss_at(stage), cost, solution)
+        solution = minimize_loss(rows.features, loss_at(stage), cost, solution)
     return solution
 
 
@@ -125,7 +125,7 @@ class MarginClassifier(SemiSupervisedClassifier):
 
     @abstractmethod
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
-        """The weights of each score, with its bias in the last row."""
+        """Return the weights of each score, with its bias in the last row."""
 
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.kernel, "kernel", ["gaussian", "linear"])
@@ -158,7 +158,7 @@ class MarginClassifier(SemiSupervisedClassifier):
     def _expand(
         self, nodes: Matrix, seed: int
     ) -> tuple[Matrix, Callable[[Array, Array], Transform]]:
-        """Features of about unit length, and a way to turn their linear model into a transform."""
+        """Return features of about unit length, and a function from weights to a transform."""
         to_transform: Callable[[Array, Array], Transform]
         if self.kernel == "gaussian":
             kernel = Nystroem(nodes, self.width, self.n_centers, seed)
@@ -178,4 +178,4 @@ class MarginClassifier(SemiSupervisedClassifier):
         return features @ axes, lambda w, b: to_transform(axes @ w, b - center @ axes @ w)
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return margin_shares(self.margins_(X))
+        return margin_proba(self.margins_(X))

@@ -57,9 +57,9 @@ class EntropyRegularizedClassifier(MarginClassifier):
 def loss(rows: Rows, stage: float, scores: Array) -> tuple[float, Array]:
     labeled, free = rows.split(log_softmax(scores, axis=1))
     truth, proba = one_hot(rows.y, rows.n_classes, rows.weight), np.exp(free)
-    uneven, push = rows.imbalance(proba, rows.shares)
-    surprise = -rows.unlabeled_weight[:, None] * free
-    value = -(truth * labeled).sum() + stage * ((proba * surprise).sum() + uneven)
-    slope = stage * proba * (surprise + push)
+    imbalance, imbalance_slope = rows.imbalance(proba, rows.shares)
+    information = -rows.unlabeled_weight[:, None] * free
+    value = -(truth * labeled).sum() + stage * ((proba * information).sum() + imbalance)
+    slope = stage * proba * (information + imbalance_slope)
     slope -= proba * slope.sum(axis=1, keepdims=True)
     return value, np.vstack([rows.weight[:, None] * np.exp(labeled) - truth, slope])

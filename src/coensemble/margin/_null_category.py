@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.special import log_ndtr
 
+from coensemble._engines.one_vs_rest import positive_classes, signs
 from coensemble._utils.checks import check_not_negative
 from coensemble._utils.linalg import softmax
 from coensemble._utils.typing import Array, Matrix
 from coensemble.margin._base import MarginClassifier, Rows, anneal
-from coensemble.meta import positive_classes, signs
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -66,7 +66,7 @@ class NullCategoryGPClassifier(MarginClassifier):
 
 
 def _log_beyond(f: Array, gap: float) -> tuple[Array, Array]:
-    """The log chance that `f` plus noise is above the band, and its derivative."""
+    """Return the log chance that `f` plus noise is above the band, and its derivative."""
     log_chance = log_ndtr(f - gap / 2)
     return log_chance, np.exp(-((f - gap / 2) ** 2) / 2 - log_chance) / np.sqrt(2 * np.pi)
 
@@ -77,8 +77,12 @@ def loss(rows: Rows, tasks: Array, gap: float, stage: float, scores: Array) -> t
     (above, up), (below, down) = _log_beyond(free, gap), _log_beyond(-free, gap)
     outside = np.logaddexp(above, below)
     proba = np.exp(above - outside)
-    uneven, push = rows.imbalance(proba, rows.shares[positive_classes(rows.n_classes)])
-    value = stage * (uneven - (rows.unlabeled_weight @ outside).sum()) - (rows.weight @ right).sum()
-    slope = push * proba * (1 - proba) * (up + down)
+    imbalance, imbalance_slope = rows.imbalance(
+        proba, rows.shares[positive_classes(rows.n_classes)]
+    )
+    value = (
+        stage * (imbalance - (rows.unlabeled_weight @ outside).sum()) - (rows.weight @ right).sum()
+    )
+    slope = imbalance_slope * proba * (1 - proba) * (up + down)
     slope -= rows.unlabeled_weight[:, None] * (proba * up - (1 - proba) * down)
     return value, np.vstack([-rows.weight[:, None] * tasks * pull, stage * slope])

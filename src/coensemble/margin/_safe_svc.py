@@ -8,12 +8,12 @@ import numpy as np
 from scipy import optimize
 from sklearn.cluster import AgglomerativeClustering
 
+from coensemble._engines.one_vs_rest import margin_proba, signs
 from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.margin._base import MarginClassifier, Rows
 from coensemble.margin._switching import alternate, fit_with, margins_of
-from coensemble.meta import margin_shares, signs
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -71,7 +71,7 @@ class SafeSVC(MarginClassifier):
     def _solve_task(
         self, rows: Rows, given: Array, rng: np.random.RandomState
     ) -> tuple[Array, Array]:
-        """The SVM for new rows, and margins that have the chosen labels as their signs."""
+        """Return the SVM for new rows, and margins that have the chosen labels as their signs."""
         solution = fit_with(rows, given, np.zeros(len(rows.unlabeled_weight)), self.C, 0)
         margins = rows.split(margins_of(rows, solution))[1]
         if not rows.unlabeled_weight.any():
@@ -92,8 +92,8 @@ class SafeSVC(MarginClassifier):
             is_drawn = rng.random(len(supervised)) < (0.5 if number % 2 else 0.2)
             start = np.where(is_drawn, rng.permutation(supervised), supervised)
             solution, labels = alternate(rows, given, start, self.C, 1, 5)
-            short = np.maximum(1 - np.r_[given, labels] * margins_of(rows, solution), 0)
-            errors = np.r_[rows.weight, rows.unlabeled_weight] @ short**2
+            hinge = np.maximum(1 - np.r_[given, labels] * margins_of(rows, solution), 0)
+            errors = np.r_[rows.weight, rows.unlabeled_weight] @ hinge**2
             found.append(labels)
             costs.append(solution[:-1] @ solution[:-1] / 2 + self.C * errors)
         ranked = np.array(found)[np.argsort(costs, kind="stable")]
@@ -104,12 +104,12 @@ class SafeSVC(MarginClassifier):
 
     def _transduce(self, data: TrainingSet) -> Array:
         proba = super()._transduce(data)
-        proba[self._used] = margin_shares(self._safe_margins[self._place])
+        proba[self._used] = margin_proba(self._safe_margins[self._place])
         return proba
 
 
 def safest_labels(separators: Array, supervised: Array, risk: float) -> Array:
-    """The signs that gain most over `supervised` against the worst of the `separators`."""
+    """Return the signs that gain most over `supervised` against the worst of the `separators`."""
     slopes = ((1 + risk) * separators + (risk - 1) * supervised) / 4
     offsets = (1 - risk - (1 + risk) * separators * supervised).sum(axis=1) / 4
     n_rows = len(supervised)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from coensemble._engines.one_vs_rest import linear_svms
 from coensemble._utils.typing import Array
 from coensemble.margin._base import Rows
-from coensemble.meta import linear_svms
 
 
 def relabel(margins: Array, weight: Array, share: float, slack: float) -> Array:
-    """The signs of `margins`, shifted until the positive share is within `slack` of `share`.
+    """Return the signs of `margins`, shifted until the positive share is within `slack` of `share`.
 
     No switch of a pair of these labels can lower the hinge loss.
     """
@@ -21,7 +21,7 @@ def relabel(margins: Array, weight: Array, share: float, slack: float) -> Array:
 
 
 def fit_with(rows: Rows, given: Array, labels: Array, cost: float, stage: float) -> Array:
-    """The SVM of one task's `given` signs and guessed `labels`, with its bias last."""
+    """Fit an SVM to one task's `given` signs and guessed `labels`; return weights, then bias."""
     weight = cost * np.r_[rows.weight, stage * rows.unlabeled_weight]
     kept = np.flatnonzero(weight)
     weights, bias = linear_svms(rows.features[kept], np.r_[given, labels][kept, None], weight[kept])
@@ -45,7 +45,7 @@ def margins_of(rows: Rows, solution: Array) -> Array:
 
 
 def labels_of(rows: Rows, given: Array, solution: Array) -> Array:
-    """The unlabeled rows' signs, with a share within 1.5 standard errors of the labeled one."""
+    """Return the unlabeled rows' signs, in shares within 1.5 standard errors of the labels'."""
     share = np.average(given > 0, weights=rows.weight)
     slack = 1.5 * np.sqrt(share * (1 - share) / rows.weight.sum())
     return relabel(rows.split(margins_of(rows, solution))[1], rows.unlabeled_weight, share, slack)

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from coensemble._engines.one_vs_rest import positive_classes, signs
 from coensemble._utils.checks import check_option
 from coensemble._utils.typing import Array
 from coensemble.margin._base import ANNEALING, MarginClassifier, Rows, anneal
 from coensemble.margin._switching import alternate, fit_with, labels_of
-from coensemble.meta import positive_classes, signs
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,9 +62,13 @@ class TransductiveSVC(MarginClassifier):
 
 def loss(rows: Rows, tasks: Array, stage: float, scores: Array) -> tuple[float, Array]:
     labeled, free = rows.split(scores)
-    short = np.maximum(1 - tasks * labeled, 0) * rows.weight[:, None]
+    hinge = np.maximum(1 - tasks * labeled, 0) * rows.weight[:, None]
     bump = stage * rows.unlabeled_weight[:, None] * np.exp(-3 * free**2)
     side = np.tanh(2 * free)
-    uneven, push = rows.imbalance((1 + side) / 2, rows.shares[positive_classes(rows.n_classes)])
-    value = (short * (1 - tasks * labeled)).sum() + bump.sum() + stage * uneven
-    return value, np.vstack([-2 * tasks * short, stage * push * (1 - side**2) - 6 * free * bump])
+    imbalance, imbalance_slope = rows.imbalance(
+        (1 + side) / 2, rows.shares[positive_classes(rows.n_classes)]
+    )
+    value = (hinge * (1 - tasks * labeled)).sum() + bump.sum() + stage * imbalance
+    return value, np.vstack(
+        [-2 * tasks * hinge, stage * imbalance_slope * (1 - side**2) - 6 * free * bump]
+    )

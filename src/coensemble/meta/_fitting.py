@@ -26,7 +26,7 @@ def _open_seeds(estimator: Any) -> list[str]:
 
 
 def seeded_clone(estimator: Any, rng: np.random.RandomState) -> Any:
-    """An unfitted copy in which every `random_state` that was left open, however deep, is set."""
+    """Return an unfitted copy in which every nested `random_state` that is None is set."""
     return clone(estimator).set_params(**{name: draw_seed(rng) for name in _open_seeds(estimator)})
 
 
@@ -83,7 +83,7 @@ def probabilities(member: Any, X: Table) -> Array:
     return member.predict_proba(X)
 
 
-class Refitter:
+class WeightedFitter:
     """Fits many copies of one learner, each with a fresh seed and with weights.
 
     What scikit-learn would find out anew for each copy is found out once. A learner that takes no
@@ -111,7 +111,7 @@ class Refitter:
 def bootstrap_with_every_class(
     y: Array, rng: np.random.RandomState, chance: Array | None = None
 ) -> Array:
-    """As many draws with replacement as `y` has rows, and one row of each class that they miss."""
+    """Draw `len(y)` rows with replacement, and add one row of each class that they miss."""
     drawn = rng.choice(len(y), len(y), p=chance)
     first_of_class = np.unique(y, return_index=True)[1]
     return np.concatenate([drawn, first_of_class[~np.isin(y[first_of_class], y[drawn])]])

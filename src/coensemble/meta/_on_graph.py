@@ -6,7 +6,7 @@ import numpy as np
 
 from coensemble._tables.labels import as_column
 from coensemble._utils.errors import InputError
-from coensemble._utils.typing import Array, Table
+from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.base import SemiSupervisedEstimator, TrainingSet
 from coensemble.graph import Graph, given_graph, neighbor_graph, read_edges
 
@@ -52,17 +52,20 @@ class OnGraph(SemiSupervisedEstimator):
         return super()._check_X(X, reset=reset)
 
     def _build_graph(self, data: TrainingSet, n_neighbors: int | None = None) -> Graph:
-        """The graph of the labeled rows followed by the unlabeled ones, at unit scale."""
-        X, k = (
-            self._unit_scale()(data.X[data.rows]),
-            self.n_neighbors if n_neighbors is None else n_neighbors,
-        )
-        if data.edges is not None:
-            return given_graph(X, data.edges[data.rows][:, data.rows], k)
-        return neighbor_graph(X, k, construction=self.construction, weighting=self.weighting)
+        """Return the graph of the labeled rows followed by the unlabeled ones, at unit scale."""
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        X = self._unit_scale()(data.X[data.rows])
+        return training_graph(X, data, k, construction=self.construction, weighting=self.weighting)
+
+
+def training_graph(X: Matrix, data: TrainingSet, n_neighbors: int, **options: Any) -> Graph:
+    """Return the user's graph, or else the neighbour graph of `X`, which holds `data.rows`."""
+    if data.edges is None:
+        return neighbor_graph(X, n_neighbors, **options)
+    return given_graph(X, data.edges[data.rows][:, data.rows], n_neighbors)
 
 
 def label_mass(graph: Graph, data: TrainingSet) -> Array:
-    """The weight of the labels of each class on each node of an `OnGraph` method's graph."""
+    """Return the weight of the labels of each class on each node of an `OnGraph` method's graph."""
     rows = np.arange(len(data.y))
     return graph.class_mass(rows, data.y, data.weight(data.labeled), len(data.classes))

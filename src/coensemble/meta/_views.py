@@ -42,7 +42,7 @@ class _Components:
 
 
 def make_views(estimator: Any, data: TrainingSet, rng: np.random.RandomState) -> list[View]:
-    """Views from lists of column names or positions, or two from a way to split the columns.
+    """Return the views that `estimator.views` lists, or two by the split that it names.
 
     "random" deals the columns out at random, "mutual_information" in the order of what they tell
     of the labels, and "pca" deals out the principal components of all rows.
@@ -85,7 +85,7 @@ def _position(column: Any, names: Array | None, n_features: int) -> int:
 
 
 def on_views(learners: list[Any], views: list[View]) -> list[OnView]:
-    """One learner on each view: its own, or else the only one."""
+    """Pair each view with its own learner, or with the only one."""
     if len(learners) not in (1, len(views)):
         raise InputError(f"There are {len(views)} views, but {len(learners)} estimators.")
     return [OnView(learners[k % len(learners)], view) for k, view in enumerate(views)]

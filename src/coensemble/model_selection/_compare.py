@@ -19,7 +19,7 @@ from coensemble.model_selection._hide import hide_labels
 
 
 def paired_test(errors: Array, baseline: Array) -> dict[str, float]:
-    """Wins, ties and losses of paired errors, and the p-value of Wilcoxon's signed-rank test."""
+    """Return the wins, ties and losses of paired errors, and Wilcoxon's signed-rank p-value."""
     gap = np.round(np.asarray(errors) - np.asarray(baseline), 12)
     counts = {"win": gap < 0, "tie": gap == 0, "loss": gap > 0}
     p_value = float(wilcoxon(gap).pvalue) if gap.any() else 1.0
@@ -34,7 +34,7 @@ def _is_semi_supervised(estimator: Any) -> bool:
 
 
 def _error(estimator: Any, X: Table, y: Array, fraction: float, seed: int, semi: bool) -> float:
-    """The error on the labels that are hidden. `y` holds class numbers, and -1 for its own gaps."""
+    """Return the error on hidden labels; `y` holds class numbers, and -1 for its own gaps."""
     known = np.flatnonzero(y >= 0)
     per_class = int(fraction) if fraction >= 1 else None
     is_hidden = pd.isna(hide_labels(y[known], fraction, per_class=per_class, random_state=seed))

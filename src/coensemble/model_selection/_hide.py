@@ -14,7 +14,7 @@ from coensemble._utils.typing import Array
 def hide_labels(
     y: Any, keep: float = 0.1, *, per_class: int | None = None, random_state: int | None = None
 ) -> Array:
-    """A copy of `y` in which all but a random few labels are None.
+    """Return a copy of `y` in which all but a random few labels are None.
 
     The rows are shuffled with `numpy.random.default_rng(random_state)`, and the first ones keep
     their label. Like a person labelling at random, this can miss a rare class.

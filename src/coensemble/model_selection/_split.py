@@ -16,7 +16,7 @@ from coensemble._utils.typing import Array, Seed, Table
 
 
 def group_codes(groups: Any) -> Array:
-    """Groups as integers; a row without a group is a group of its own."""
+    """Return groups as integers; a row without a group is a group of its own."""
     codes, names = pd.factorize(as_column(groups))
     alone = codes < 0
     codes[alone] = len(names) + np.arange(alone.sum())
@@ -31,7 +31,7 @@ def labeled_folds(
     times: Array | None = None,
     random_state: Seed = None,
 ) -> list[tuple[Array, Array]]:
-    """Up to `n_splits` pairs of training and held-out positions in `y`, which has no gaps.
+    """Return up to `n_splits` pairs of training and test positions in `y`, which has no gaps.
 
     Each class is spread evenly over the folds, and a group stays together. A class that has a
     single row or group is never held out, since a model that has not seen it says nothing about
@@ -45,9 +45,9 @@ def labeled_folds(
     order = make_rng(random_state).permutation(len(first_row))
     order = order[np.argsort(y[first_row][order], kind="stable")]
     pairs = np.unique(np.c_[y, groups], axis=0)
-    only_witnesses = pairs[np.bincount(pairs[:, 0])[pairs[:, 0]] == 1, 1]
-    if len(only_witnesses) < len(first_row) or len(first_row) == len(y):
-        order = order[~np.isin(order, only_witnesses)]
+    sole_groups = pairs[np.bincount(pairs[:, 0])[pairs[:, 0]] == 1, 1]
+    if len(sole_groups) < len(first_row) or len(first_row) == len(y):
+        order = order[~np.isin(order, sole_groups)]
     fold_of_group = np.full(len(first_row), -1)
     fold_of_group[order] = np.arange(len(order)) % n_splits
     fold = fold_of_group[groups]
@@ -99,7 +99,7 @@ class SemiSupervisedKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Table = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds."""
+        """Return the number of folds."""
         return self.n_splits
 
     def split(self, X: Table, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:

@@ -96,7 +96,7 @@ class Autoencoder(Network, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         schedule = self._schedule()
         check_positive(self, "n_components", kind=Integral)
         check_not_negative(self, "contraction")
-        rows = self._take_in(self._check_X(X, reset=True))
+        rows = self._prepare_input(self._check_X(X, reset=True))
         sizes = [rows.shape[1], *self.hidden_layer_sizes, self.n_components]
         with seeded(draw_seed(make_rng(self.random_state)), self.device_):
             halves = nn.Sequential(perceptron(sizes), nn.Tanh()), perceptron(sizes[::-1])
@@ -107,7 +107,7 @@ class Autoencoder(Network, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return self
 
     def transform(self, X: Table) -> Array:
-        """The features of each row of `X`."""
+        """Return the features of each row of `X`."""
         check_is_fitted(self)
         return self._apply(self.encoder_, self._check_X(X, reset=False))
 

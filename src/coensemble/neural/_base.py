@@ -1,4 +1,4 @@
-"""What all neural estimators share: settings, input, and the device."""
+"""The settings, input scaling and device of all neural estimators."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from coensemble._utils.limits import check_limit
 from coensemble._utils.linalg import blocks, dense, inverse
 from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.neural._loop import Schedule
-from coensemble.neural._parts import TableNoise, unperturbed
+from coensemble.neural._parts import TableNoise, evaluation_mode
 
 _MAX_CELLS = 500_000_000
 
@@ -53,7 +53,7 @@ class Network:
     def _noise(self) -> Callable[[Tensor], Tensor]:
         return TableNoise() if self.noise is None else self.noise
 
-    def _take_in(self, X: Matrix, shape: Sequence[int] = ()) -> Tensor:
+    def _prepare_input(self, X: Matrix, shape: Sequence[int] = ()) -> Tensor:
         """Learn the scaling and choose the device; all rows then go there once."""
         check_limit(X.shape[0] * X.shape[1], _MAX_CELLS, "cells for a network")
         device = self.device
@@ -73,9 +73,9 @@ class Network:
         return torch.tensor(dense(self._scale(X)), dtype=dtype).reshape(-1, *self._shape).to(device)
 
     def _apply(self, module: nn.Module, X: Matrix) -> Array:
-        """The outputs of a fitted module, wherever it is."""
+        """Return the outputs of a fitted module, wherever it is."""
         like = next(module.parameters())
-        with unperturbed(module):
+        with evaluation_mode(module):
             parts = [
                 module(self._tensor(X[rows], like.device, like.dtype)).cpu().double()
                 for rows in blocks(*X.shape)

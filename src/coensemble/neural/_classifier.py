@@ -17,7 +17,6 @@ from coensemble._utils.linalg import softmax
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
-from coensemble.graph import Graph, given_graph, neighbor_graph
 from coensemble.model_selection import labeled_folds
 from coensemble.neural._base import Network
 from coensemble.neural._loop import Batch, Data, Objective, ramp, seeded, train
@@ -35,15 +34,15 @@ class Supervised(Objective):
     def __init__(self, network: nn.Module, noise: Callable[[Tensor], Tensor]):
         super().__init__()
         self.network, self.noise = network, noise
-        self.expect(torch.ones(1), 0.0)
+        self.set_class_shares(torch.ones(1), 0.0)
 
-    def expect(self, shares: Tensor, balance: float) -> None:
-        """Take the labeled class `shares`, and the weight of `drift`."""
+    def set_class_shares(self, shares: Tensor, balance: float) -> None:
+        """Set the labeled class `shares`, and the weight of `balance_loss`."""
         self.shares, self.recent, self.floor = (nn.Buffer(shares.clone()) for _ in range(3))
         self.balance = balance
 
-    def drift(self, scores: Tensor) -> Tensor:
-        """How far the classes have sunk below the shares that the network gave them early on.
+    def balance_loss(self, scores: Tensor) -> Tensor:
+        """Return the penalty for classes that fall below their early predicted shares.
 
         Without it, the easiest way to be consistent is for one class to swallow another. The
         labeled shares would not do, since people label rare classes more than their share.
@@ -63,7 +62,7 @@ class Supervised(Objective):
         return self.network
 
     def noisy_pass(self, batch: Batch, *others: Tensor) -> tuple[Tensor, ...]:
-        """The supervised loss and the scores of `others`, from one pass over noised rows."""
+        """Return the supervised loss and the scores of `others`, from one pass over noised rows."""
         parts = [batch.x, *others]
         scores = self.network(self.noise(torch.cat(parts))).split([len(each) for each in parts])
         return functional.cross_entropy(scores[0], batch.y), *scores[1:]
@@ -132,7 +131,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
 
     @abstractmethod
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
-        """The method's network and loss, for the `rows` of `data` as they are on the device."""
+        """Return the method's network and loss for `rows`, which are `data` on the device."""
 
     def _network(self, n_inputs: int | None = None) -> nn.Module:
         if self.module is not None:
@@ -158,14 +157,16 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         check_not_negative(self, "unlabeled_weight", "balance", "dropout")
         check_option(self.early_stopping, "early_stopping", ["auto", True, False])
         data, held, held_y = self._hold_out(data, rng)
-        X = self._take_in(data.X[data.rows], self._shape)
+        X = self._prepare_input(data.X[data.rows], self._shape)
         rows = Data(X, torch.as_tensor(data.y, device=X.device), data.weight(data.rows))
         with seeded(draw_seed(rng), self.device_):
             objective = (
-                self._objective(rows, data) if self.unlabeled_weight else self._plain(rows, data)
+                self._objective(rows, data)
+                if self.unlabeled_weight
+                else self._supervised_objective(rows, data)
             )
             shares = np.bincount(data.y, data.weight(data.labeled))
-            objective.expect(
+            objective.set_class_shares(
                 torch.tensor(shares / shares.sum(), dtype=torch.float32),
                 self.balance / (self.unlabeled_weight or 1),
             )
@@ -184,13 +185,13 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
             )
         self._keep(objective, data)
 
-    def _plain(self, rows: Data, data: TrainingSet) -> Supervised:
+    def _supervised_objective(self, rows: Data, data: TrainingSet) -> Supervised:
         return Supervised(self._network(), self._noise)
 
     def _hold_out(
         self, data: TrainingSet, rng: np.random.RandomState
     ) -> tuple[TrainingSet, Array, Array]:
-        """The data with some labels hidden, those rows, and their classes."""
+        """Return the data with some labels hidden, those rows, and their classes."""
         wanted = self.early_stopping
         wanted = len(data.y) >= _ENOUGH_TO_HOLD_OUT if wanted == "auto" else wanted
         folds = labeled_folds(data.y, 10, random_state=rng) if wanted else []
@@ -219,10 +220,3 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
 
     def _predict_proba(self, X: Matrix) -> Array:
         return softmax(self._apply(self.module_, X))
-
-
-def graph_of(X: Array, data: TrainingSet, n_neighbors: int) -> Graph:
-    """The user's graph, or else the neighbour graph of `X`, whose labeled rows come first."""
-    if data.edges is None:
-        return neighbor_graph(X, n_neighbors)
-    return given_graph(X, data.edges[data.rows][:, data.rows], n_neighbors)

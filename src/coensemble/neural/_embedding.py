@@ -13,26 +13,26 @@ from coensemble._utils.checks import check_not_negative, check_option
 from coensemble._utils.typing import Array
 from coensemble.base import TrainingSet
 from coensemble.graph import Graph
-from coensemble.meta import OnGraph, weigh_by_labels
-from coensemble.neural._classifier import NeuralClassifier, Supervised, graph_of
+from coensemble.meta import OnGraph, training_graph, weigh_by_labels
+from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
-from coensemble.neural._parts import disagreement, tapping
+from coensemble.neural._parts import disagreement, record_activations
 
-_PARTNERS = 8
+_N_DRAWN = 8
 
 
-def attraction(own: Tensor, near: Tensor, far: Tensor, margin: float) -> Tensor:
-    """Neighbours' squared distance, plus the square by which strangers are within the `margin`."""
+def contrastive_loss(own: Tensor, near: Tensor, far: Tensor, margin: float) -> Tensor:
+    """Return the contrastive loss, which pulls `near` in and pushes `far` beyond `margin`."""
     apart = ((own - far).square().sum(dim=1) + 1e-9).sqrt()
     return disagreement(own, near) + (margin - apart).relu().square().mean()
 
 
-def draw_partners(graph: Graph, rng: np.random.Generator) -> Array:
-    """For each row, some rows that it is joined to, drawn by the weights of the edges."""
+def draw_neighbors(graph: Graph, rng: np.random.Generator) -> Array:
+    """Draw some neighbours of each row, by the weights of the edges."""
     weights = sparse.csr_array(graph.weights + 1e-9 * sparse.eye_array(len(graph.degrees)))
     bounds = np.r_[0, np.cumsum(weights.data)]
     low, high = bounds[weights.indptr[:-1], None], bounds[weights.indptr[1:], None]
-    places = np.searchsorted(bounds, low + rng.random((len(low), _PARTNERS)) * (high - low)) - 1
+    places = np.searchsorted(bounds, low + rng.random((len(low), _N_DRAWN)) * (high - low)) - 1
     places = np.clip(places, weights.indptr[:-1, None], weights.indptr[1:, None] - 1)
     row_of_node = np.unique(graph.node_of_row, return_index=True)[1]
     return row_of_node[weights.indices[places]][graph.node_of_row]
@@ -44,30 +44,30 @@ class Embedding(Supervised):
         network: nn.Module,
         noise: Callable[[Tensor], Tensor],
         X: Tensor,
-        partners: Tensor,
+        neighbors: Tensor,
         layer: str,
         margin: float,
     ):
         super().__init__(network, noise)
-        self.X, self.partners, self.layer, self.margin = X, partners, layer, margin
+        self.X, self.neighbors, self.layer, self.margin = X, neighbors, layer, margin
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        choice = torch.randint_like(batch.rows, self.partners.shape[1])
-        near = self.X[self.partners[batch.rows, choice]]
-        with tapping(self.network) as layers:
+        choice = torch.randint_like(batch.rows, self.neighbors.shape[1])
+        near = self.X[self.neighbors[batch.rows, choice]]
+        with record_activations(self.network) as layers:
             loss, *scores = self.noisy_pass(batch, batch.u, near)
         if self.layer == "output":
             own, other = (each.softmax(dim=1) for each in scores)
         else:
             own, other = functional.normalize(layers[-2][len(batch.x) :]).chunk(2)
-        return loss, attraction(own, other, other.roll(1, dims=0), self.margin) + self.drift(
-            scores[0]
-        )
+        return loss, contrastive_loss(
+            own, other, other.roll(1, dims=0), self.margin
+        ) + self.balance_loss(scores[0])
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
-    """A network that maps neighbours in a graph to nearby points, and strangers apart.
+    """A network that maps neighbours in a graph to nearby points, and non-neighbours apart.
 
     The unsupervised loss is the squared distance between the two ends of an edge, plus the squared
     shortfall of a random pair's distance from `margin`. Helps when near neighbours share a class.
@@ -79,7 +79,7 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
     layer : {"output", "hidden"}, default="output"
         Whether the points are the probabilities, or the last hidden layer at unit length.
     margin : float, default=0.5
-        The distance that strangers should keep.
+        The distance that non-neighbours should keep.
     n_neighbors : int, default=10
         Edges that start from each row, if `fit` is given no `graph`. Columns count in the distance
         by how much they tell about the labels.
@@ -109,7 +109,7 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
         X = rows.X.flatten(1).numpy(force=True)
         if data.edges is None:
             X = weigh_by_labels(X, data).astype(np.float32)
-        graph = graph_of(X, data, self.n_neighbors)
-        partners = draw_partners(graph, np.random.default_rng(int(torch.randint(2**31, ()))))
-        settings = (torch.as_tensor(partners, device=self.device_), self.layer, self.margin)
+        graph = training_graph(X, data, self.n_neighbors)
+        neighbors = draw_neighbors(graph, np.random.default_rng(int(torch.randint(2**31, ()))))
+        settings = (torch.as_tensor(neighbors, device=self.device_), self.layer, self.margin)
         return Embedding(self._network(), self._noise, rows.X, *settings)

@@ -12,7 +12,7 @@ from coensemble._utils.checks import check_option
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
-from coensemble.neural._parts import perceptron, tapping
+from coensemble.neural._parts import perceptron, record_activations
 
 _CODES = 16
 
@@ -22,13 +22,13 @@ def _entropy(proba: Tensor) -> Tensor:
 
 
 def extra_class_loss(real: Tensor, fake: Tensor) -> Tensor:
-    """The log loss of telling real from fake, where the class "fake" always scores 0."""
+    """Return the log loss of telling real from fake, where the class "fake" always scores 0."""
     softplus = functional.softplus
     return softplus(-real.logsumexp(dim=1)).mean() + softplus(fake.logsumexp(dim=1)).mean()
 
 
-def vagueness(scores: Tensor) -> Tensor:
-    """The mean entropy of rows, less that of their mean: low if they are sure and varied."""
+def negative_information(scores: Tensor) -> Tensor:
+    """Return the rows' mean entropy less that of their mean; low if confident and varied."""
     proba = scores.softmax(dim=1)
     return _entropy(proba).mean() - _entropy(proba.mean(dim=0))
 
@@ -49,13 +49,15 @@ class Adversarial(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         made = self.generator(torch.randn(len(batch.u), _CODES, device=batch.u.device))
         made = made.view_as(batch.u)
-        with tapping(self.network) as layers:
+        with record_activations(self.network) as layers:
             loss, real, fake = self.noisy_pass(batch, batch.u, made.detach())
         fixed = {name: each.detach() for name, each in self.network.named_parameters()}
-        with tapping(self.network) as made_layers:
+        with record_activations(self.network) as made_layers:
             judged = torch.func.functional_call(self.network, fixed, self.noise(made))
         if self.variant == "catgan":
-            return loss, vagueness(real) - _entropy(fake.softmax(1)).mean() + vagueness(judged)
+            return loss, negative_information(real) - _entropy(
+                fake.softmax(1)
+            ).mean() + negative_information(judged)
         hidden = max(len(layers) - 2, 0)
         wanted = layers[hidden][len(batch.x) : -len(made)].detach().relu().mean(dim=0)
         mismatch = functional.mse_loss(made_layers[hidden].relu().mean(dim=0), wanted)

@@ -15,14 +15,14 @@ from coensemble._utils.linalg import dense, softmax
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import TrainingSet
 from coensemble.graph import Graph, extend
-from coensemble.meta import OnGraph
-from coensemble.neural._classifier import NeuralClassifier, Supervised, graph_of
+from coensemble.meta import OnGraph, training_graph
+from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
-from coensemble.neural._parts import unperturbed
+from coensemble.neural._parts import evaluation_mode
 
 
 def convolution(graph: Graph, loop: float) -> sparse.csr_array:
-    """The weights with a `loop` on each node, divided by the roots of the degrees at both ends."""
+    """Return the symmetrically normalised weights, with a `loop` added on each node."""
     weights = graph.weights + sparse.diags_array(np.full(len(graph.degrees), float(loop)))
     scale = sparse.diags_array(weights.sum(axis=1) ** -0.5)
     return sparse.csr_array(scale @ weights @ scale, dtype=np.float32)
@@ -62,7 +62,7 @@ class GraphConvolution(Supervised):
         return loss + self.penalty * size, torch.zeros_like(loss)
 
     def node_scores(self) -> Array:
-        with unperturbed(self.network):
+        with evaluation_mode(self.network):
             own = self.network(torch.as_tensor(self.mixed, device=self.inputs.device))
         return self.A @ own.cpu().double().numpy()
 
@@ -116,7 +116,7 @@ class GraphConvolutionClassifier(OnGraph, NeuralClassifier):
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         if len(self._shape) > 1:
             raise InputError(f"X has rows of the shape {self._shape}, but must be a table.")
-        graph = graph_of(rows.X.numpy(force=True), data, self.n_neighbors)
+        graph = training_graph(rows.X.numpy(force=True), data, self.n_neighbors)
         A = convolution(graph, graph.weights.max() or 1.0)
         noise = nn.Identity() if self.noise is None else self.noise
         return GraphConvolution(

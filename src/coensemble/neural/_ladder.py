@@ -26,8 +26,8 @@ class Encoder(nn.Module):
         self.shifts = nn.ParameterList(torch.zeros(size) for size in sizes[1:])
         self.gain = nn.Parameter(torch.full(sizes[-1:], 2.0))
 
-    def climb(self, x: Tensor, spread: float) -> tuple[Tensor, list[Tensor]]:
-        """The scores and each normalised layer. Only a clean pass updates the running means."""
+    def encode(self, x: Tensor, spread: float) -> tuple[Tensor, list[Tensor]]:
+        """Return the scores and normalised layers; only a clean pass updates running means."""
         layers = [x]
         for weights, norm, shift in zip(self.weights, self.norms, self.shifts, strict=True):
             z = weights(x)
@@ -37,7 +37,7 @@ class Encoder(nn.Module):
         return self.gain * (z + shift), layers
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.climb(x, 0)[0]
+        return self.encode(x, 0)[0]
 
 
 def _normalize(z: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ def _normalize(z: Tensor) -> Tensor:
 
 
 class Combinator(nn.Module):
-    """Denoises a layer: `(z - mean) * trust + mean`, where both follow from the layer above."""
+    """Denoises a layer: `(z - mean) * gate + mean`, where both follow from the layer above."""
 
     def __init__(self, size: int):
         super().__init__()
@@ -54,12 +54,12 @@ class Combinator(nn.Module):
 
     def forward(self, z: Tensor, above: Tensor) -> Tensor:
         a = self.coefficients
-        mean, trust = torch.addcmul(a[4], a[3], above) + a[0] * (a[1] * above + a[2]).sigmoid()
-        return (z - mean) * trust + mean
+        mean, gate = torch.addcmul(a[4], a[3], above) + a[0] * (a[1] * above + a[2]).sigmoid()
+        return (z - mean) * gate + mean
 
 
 class Ladder(Supervised):
-    """`costs` weighs the error of each layer from the top down; the decoder has as many."""
+    """An encoder and decoder whose layers' errors are weighed by `costs`, from the top down."""
 
     def __init__(
         self,
@@ -76,8 +76,8 @@ class Ladder(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         encoder: Any = self.network
         rows = torch.cat([batch.x, batch.u])
-        scores, noisy = encoder.climb(self.noise(rows), self.spread)
-        clean, above, cost = encoder.climb(rows, 0)[1], scores.softmax(dim=1), rows.new_zeros(())
+        scores, noisy = encoder.encode(self.noise(rows), self.spread)
+        clean, above, cost = encoder.encode(rows, 0)[1], scores.softmax(dim=1), rows.new_zeros(())
         for depth, combinator in enumerate(self.combinators):
             denoised = combinator(noisy[-1 - depth], _normalize(above))
             cost = cost + self.costs[depth] * functional.mse_loss(denoised, clean[-1 - depth])
@@ -130,4 +130,4 @@ class LadderClassifier(NeuralClassifier):
         costs = [0.1] if self.variant == "gamma" else [0.1, *[0.01] * (len(sizes) - 2), 1.0]
         return Ladder(sizes, self._noise, self.layer_noise, costs)
 
-    _plain = _objective
+    _supervised_objective = _objective

@@ -39,7 +39,7 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 
 def ramp(progress: float) -> float:
-    """Laine and Aila's Gaussian rise from about 0 to 1."""
+    """Return Laine and Aila's Gaussian ramp-up, from about 0 to 1."""
     return math.exp(-5 * (1 - min(progress / _RAMP, 1)) ** 2)
 
 
@@ -58,7 +58,7 @@ class Batch:
 
 
 class Objective(nn.Module):
-    """What a method trains. Calling it on a `Batch` gives a supervised and an unsupervised loss."""
+    """A module that returns a supervised and an unsupervised loss for a `Batch`."""
 
     #: The share of the steps that are done.
     progress = 0.0

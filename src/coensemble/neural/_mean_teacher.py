@@ -35,7 +35,7 @@ class MeanTeacher(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         targets = self.teacher(batch.u).softmax(dim=1)
         loss, scores = self.noisy_pass(batch, batch.u)
-        return loss, disagreement(scores.softmax(dim=1), targets) + self.drift(scores)
+        return loss, disagreement(scores.softmax(dim=1), targets) + self.balance_loss(scores)
 
     @torch.no_grad()
     def after_step(self, step: int) -> None:

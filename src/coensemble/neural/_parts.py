@@ -1,4 +1,4 @@
-"""The default network, the noise for tables, and a look inside any network."""
+"""The default network, the noise for tables, and hooks that record activations."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,25 +13,25 @@ from torch import Tensor, nn
 from coensemble._engines.transforms import Chain, Linear, Rectify, Transform
 from coensemble._utils.errors import InputError
 
-_STOCK = 2**18
+_POOL_SIZE = 2**18
 
 
 @lru_cache(maxsize=16)
-def _stock(chance: float | None, device: torch.device, dtype: torch.dtype) -> Tensor:
+def _noise_pool(chance: float | None, device: torch.device, dtype: torch.dtype) -> Tensor:
     rng = np.random.default_rng(0)
-    numbers = rng.standard_normal(_STOCK) if chance is None else rng.random(_STOCK) < chance
+    numbers = rng.standard_normal(_POOL_SIZE) if chance is None else rng.random(_POOL_SIZE) < chance
     return torch.tensor(numbers, device=device, dtype=dtype)
 
 
 def draw_like(x: Tensor, chance: float | None = None) -> Tensor:
-    """Standard normal numbers, or ones by this `chance` and else zeros. They are not to be changed.
+    """Return read-only noise shaped like `x`: standard normal, or Bernoulli with this `chance`.
 
-    Fresh numbers would take a fifth of a step, so a small batch gets a random window of a stock.
+    Fresh numbers would take a fifth of a step, so a small batch gets a random window of a pool.
     """
-    if x.numel() > _STOCK // 4:
+    if x.numel() > _POOL_SIZE // 4:
         return torch.randn_like(x) if chance is None else torch.rand_like(x).lt_(chance)
-    start = int(torch.randint(_STOCK - x.numel(), ()))
-    return _stock(chance, x.device, x.dtype)[start : start + x.numel()].view(x.shape)
+    start = int(torch.randint(_POOL_SIZE - x.numel(), ()))
+    return _noise_pool(chance, x.device, x.dtype)[start : start + x.numel()].view(x.shape)
 
 
 class Dropout(nn.Dropout):
@@ -44,7 +44,7 @@ class Dropout(nn.Dropout):
 
 
 def perceptron(sizes: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
-    """Linear layers of these `sizes`, with rectifiers and dropout between them."""
+    """Build linear layers of these `sizes`, with rectifiers and dropout between them."""
     layers: list[nn.Module] = []
     for n_in, n_out in pairwise(sizes):
         layers += [nn.Linear(n_in, n_out), nn.ReLU(), Dropout(dropout)]
@@ -52,7 +52,7 @@ def perceptron(sizes: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
 
 
 def as_transform(network: nn.Module) -> Transform:
-    """A `perceptron` as plain arrays, which predict without torch."""
+    """Convert a `perceptron` to plain arrays, which predict without torch."""
     steps: list[Transform] = []
     for layer in network.modules():
         if isinstance(layer, nn.Linear):
@@ -81,7 +81,7 @@ class TableNoise:
 
 
 @contextmanager
-def tapping(network: nn.Module) -> Iterator[list[Tensor]]:
+def record_activations(network: nn.Module) -> Iterator[list[Tensor]]:
     """Collect the output of each linear or convolutional layer that runs, one row per sample."""
     outputs: list[Tensor] = []
     hooks = [
@@ -98,7 +98,7 @@ def tapping(network: nn.Module) -> Iterator[list[Tensor]]:
 
 
 @contextmanager
-def unperturbed(network: nn.Module) -> Iterator[None]:
+def evaluation_mode(network: nn.Module) -> Iterator[None]:
     """Run a network without its dropout, and without gradients."""
     was_training = network.training
     network.eval()
@@ -110,5 +110,5 @@ def unperturbed(network: nn.Module) -> Iterator[None]:
 
 
 def disagreement(first: Tensor, second: Tensor) -> Tensor:
-    """The mean squared distance between two sets of probabilities."""
+    """Return the mean squared distance between two sets of probabilities."""
     return (first - second).square().sum(dim=1).mean()

@@ -14,7 +14,7 @@ class PiModel(Supervised):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         loss, first, second = self.noisy_pass(batch, batch.u, batch.u)
         gap = disagreement(first.softmax(dim=1), second.detach().softmax(dim=1))
-        return loss, gap + self.drift(first)
+        return loss, gap + self.balance_loss(first)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -35,9 +35,9 @@ class Boltzmann(Objective):
         with torch.no_grad():
             drive = self.layer(batch.u)
             drawn = (drive + torch.randn_like(drive) * drive.sigmoid().sqrt()).relu()
-            dream = drawn @ self.layer.weight + self.visible_bias
-            dreamed = self.layer(dream).relu()
-        loss = self.energy(batch.u, drive.relu()) - self.energy(dream, dreamed)
+            restored = drawn @ self.layer.weight + self.visible_bias
+            restored_hidden = self.layer(restored).relu()
+        loss = self.energy(batch.u, drive.relu()) - self.energy(restored, restored_hidden)
         return torch.zeros_like(loss), loss
 
 

@@ -10,7 +10,7 @@ from coensemble._utils.checks import check_not_negative
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
-from coensemble.neural._parts import tapping, unperturbed
+from coensemble.neural._parts import evaluation_mode, record_activations
 
 
 class PseudoEnsemble(Supervised):
@@ -19,9 +19,9 @@ class PseudoEnsemble(Supervised):
         self.hidden_weight = hidden_weight
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        with tapping(self.network) as parent_layers, unperturbed(self.network):
+        with record_activations(self.network) as parent_layers, evaluation_mode(self.network):
             parent = self.network(batch.u).log_softmax(dim=1)
-        with tapping(self.network) as child_layers:
+        with record_activations(self.network) as child_layers:
             loss, child = self.noisy_pass(batch, batch.u)
         gap = functional.kl_div(
             child.log_softmax(1), parent, reduction="batchmean", log_target=True
@@ -29,7 +29,7 @@ class PseudoEnsemble(Supervised):
         for clean, noisy in zip(parent_layers[:-1], child_layers[:-1], strict=True):
             turn = 1 - functional.cosine_similarity(clean, noisy[len(batch.x) :])
             gap = gap + self.hidden_weight * turn.mean()
-        return loss, gap + self.drift(child)
+        return loss, gap + self.balance_loss(child)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -11,7 +11,7 @@ from torch.nn import functional
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
 from coensemble.neural._loop import Batch, Data
-from coensemble.neural._parts import unperturbed
+from coensemble.neural._parts import evaluation_mode
 
 
 class PseudoLabel(Supervised):
@@ -20,11 +20,11 @@ class PseudoLabel(Supervised):
         self.threshold = threshold
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        with unperturbed(self.network):
+        with evaluation_mode(self.network):
             confidence, guesses = self.network(batch.u).softmax(dim=1).max(dim=1)
         loss, scores = self.noisy_pass(batch, batch.u)
         losses = functional.cross_entropy(scores, guesses, reduction="none")
-        return loss, (losses * (confidence >= self.threshold)).mean() + self.drift(scores)
+        return loss, (losses * (confidence >= self.threshold)).mean() + self.balance_loss(scores)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -15,7 +15,7 @@ from coensemble.neural._parts import disagreement
 
 
 class TemporalEnsemble(Supervised):
-    """`sums` holds each row's decaying sum of predictions, and `seen` that of ones."""
+    """Consistency with each row's moving average of predictions, which is `sums / seen`."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class TemporalEnsemble(Supervised):
         twins = (batch.rows[:, None] == batch.rows).to(proba.dtype)
         self.sums[batch.rows] = self.decay * sums + twins @ proba.detach() / twins.sum(1, True)
         self.seen[batch.rows] = self.decay * seen + 1
-        return loss, disagreement(proba, targets) + self.drift(scores)
+        return loss, disagreement(proba, targets) + self.balance_loss(scores)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -27,8 +27,8 @@ class Variational(Objective):
         self.decoder = perceptron([n_codes + n_classes, n_hidden, n_features])
         self.log_spread = nn.Parameter(torch.zeros(n_features))
 
-    def surprise(self, x: Tensor, classes: Tensor) -> Tensor:
-        """Each row's negative lower bound, without the constant of the Gaussian."""
+    def negative_elbo(self, x: Tensor, classes: Tensor) -> Tensor:
+        """Return each row's negative lower bound, without the constant of the Gaussian."""
         mean, log_variance = self.encoder(torch.cat([x, classes], dim=-1)).chunk(2, dim=-1)
         log_variance = log_variance.clamp(-8, 4)
         codes = mean + torch.randn_like(mean) * (log_variance / 2).exp()
@@ -39,7 +39,7 @@ class Variational(Objective):
         return (errors.square().sum(dim=-1) + divergence) / 2 + log_spread.sum()
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        loss = self.surprise(batch.u, batch.u[:, :0]).mean()
+        loss = self.negative_elbo(batch.u, batch.u[:, :0]).mean()
         return torch.zeros_like(loss), loss
 
 
@@ -55,7 +55,7 @@ class Means(nn.Module):
 
 
 class SemiSupervisedVAE(Supervised):
-    """M2, on what `features` makes of the rows. Its bound is divided by the root of their width."""
+    """The M2 model on the output of `features`, with its bound over the root of their width."""
 
     def __init__(
         self,
@@ -72,9 +72,9 @@ class SemiSupervisedVAE(Supervised):
         u = batch.u[: max(8, 3 * len(batch.u) // len(self.shares))]
         loss, scores = self.noisy_pass(batch, u)
         x, u, flags = self.features(batch.x), self.features(u), torch.eye(scores.shape[1]).to(u)
-        known = self.model.surprise(x.flatten(1), flags[batch.y]).mean()
+        known = self.model.negative_elbo(x.flatten(1), flags[batch.y]).mean()
         shape = (len(u), len(flags), -1)
-        each = self.model.surprise(u.flatten(1)[:, None].expand(shape), flags.expand(shape))
+        each = self.model.negative_elbo(u.flatten(1)[:, None].expand(shape), flags.expand(shape))
         log_proba = scores.log_softmax(dim=1)
         unknown = (log_proba.exp() * (each + log_proba - self.shares.log())).sum(dim=1).mean()
         return loss, (known + unknown) / math.sqrt(x[0].numel())

@@ -1,5 +1,6 @@
 """Cluster all rows, then label the clusters."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from coensemble.graph import distinct_rows
 from coensemble.meta import fit_clone, linear_learner, probabilities, seeded_clone
 
 
+@dataclass(eq=False, repr=False)
 class ClusterThenLabelClassifier(SemiSupervisedClassifier):
     """Clusters of all rows, each of which takes the class of the labels in it.
 
@@ -57,18 +59,11 @@ class ClusterThenLabelClassifier(SemiSupervisedClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        clusterer: Any = None,
-        estimator: Any = None,
-        *,
-        cluster_weight: float = 1.0,
-        random_state: Seed = None,
-    ):
-        self.clusterer = clusterer
-        self.estimator = estimator
-        self.cluster_weight = cluster_weight
-        self.random_state = random_state
+    clusterer: Any = None
+    estimator: Any = None
+    _: KW_ONLY
+    cluster_weight: float = 1.0
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_not_negative(self, "cluster_weight")

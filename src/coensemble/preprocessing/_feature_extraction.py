@@ -1,5 +1,6 @@
 """Features that are learned from all rows, then a supervised classifier."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from coensemble.meta import fit_clone, probabilities, seeded_clone
 _CENTERS = 500
 
 
+@dataclass(eq=False, repr=False)
 class FeatureExtractionClassifier(SemiSupervisedClassifier):
     """Any transformer, fitted on all rows, and then any classifier on the labeled ones.
 
@@ -53,23 +55,14 @@ class FeatureExtractionClassifier(SemiSupervisedClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        transformer: Any = None,
-        estimator: Any = None,
-        *,
-        random_state: Seed = None,
-    ):
-        self.transformer = transformer
-        self.estimator = estimator
-        self.random_state = random_state
+    transformer: Any = None
+    estimator: Any = None
+    _: KW_ONLY
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
-        rng, X, labeled = (
-            make_rng(self.random_state),
-            take(data.X, data.rows),
-            take(data.X, data.labeled),
-        )
+        rng = make_rng(self.random_state)
+        X, labeled = take(data.X, data.rows), take(data.X, data.labeled)
         if self.transformer is None:
             scale, n_components = self._unit_scale(), min(distinct_rows(labeled)[0].shape[0], 200)
             components = _kernel_components(scale(X), n_components, draw_seed(rng))

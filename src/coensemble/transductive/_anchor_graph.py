@@ -1,6 +1,6 @@
 """Anchor graph regularisation."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
@@ -19,6 +19,7 @@ from coensemble.graph import distinct_rows
 _DECAY = 4.0
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AnchorGraphClassifier(SemiSupervisedClassifier):
     """A graph method whose only unknowns are the classes of a few anchors.
 
@@ -60,18 +61,10 @@ class AnchorGraphClassifier(SemiSupervisedClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        n_anchors: int = 1000,
-        n_neighbors: int = 8,
-        smoothness: float = 0.1,
-        random_state: Seed = None,
-    ):
-        self.n_anchors = n_anchors
-        self.n_neighbors = n_neighbors
-        self.smoothness = smoothness
-        self.random_state = random_state
+    n_anchors: int = 1000
+    n_neighbors: int = 8
+    smoothness: float = 0.1
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "n_anchors", "n_neighbors", kind=Integral)

@@ -1,4 +1,4 @@
-"""What the methods share that give every node of a graph a value."""
+"""The base classes of methods that give every node of a graph a value."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -47,8 +47,8 @@ class Transductive(OnGraph):
         return self._values[self.graph_.node_of_row[len(data.y) :]]
 
 
-def precision(values: Array) -> tuple[Array, float]:
-    """`values` in the type to solve for them, and the tolerance that goes with it."""
+def working_precision(values: Array) -> tuple[Array, float]:
+    """Return `values` in the type to solve in, and the tolerance for that type."""
     return (values, 1e-10) if values.size <= _MAX_PRECISE_CELLS else (values.astype("f4"), 3e-4)
 
 
@@ -71,12 +71,12 @@ class TransductiveClassifier(Transductive, SemiSupervisedClassifier):
 
     @abstractmethod
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
-        """Each node's class probabilities, from the `mass` of its labels."""
+        """Return each node's class probabilities, from the `mass` of its labels."""
 
     def _fit(self, data: TrainingSet) -> None:
         self._check_parameters()
         graph = self._build_graph(data)
-        mass, tol = precision(label_mass(graph, data))
+        mass, tol = working_precision(label_mass(graph, data))
         shares = self._infer(graph, mass, tol).astype(np.float64)
         self._keep(graph, shares / shares.sum(axis=1, keepdims=True), mass.sum(axis=1) > 0)
 

@@ -7,7 +7,7 @@ import numpy as np
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedRegressor, TrainingSet
 from coensemble.graph import Graph, as_shares, clamp
-from coensemble.transductive._base import Transductive, TransductiveClassifier, precision
+from coensemble.transductive._base import Transductive, TransductiveClassifier, working_precision
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -90,7 +90,7 @@ class HarmonicRegressor(Transductive, SemiSupervisedRegressor):
         graph, rows = self._build_graph(data), np.arange(len(data.y))
         weight = data.weight(data.labeled)
         mean, totals = np.average(data.y, weights=weight), graph.gather(rows, weight)
-        sums, tol = precision(graph.gather(rows, weight * (data.y - mean))[:, None])
+        sums, tol = working_precision(graph.gather(rows, weight * (data.y - mean))[:, None])
         self._keep(graph, mean + clamp(graph, sums, totals, tol=tol).astype(float), totals > 0)
 
     def _transduce(self, data: TrainingSet) -> Array:

@@ -1,12 +1,13 @@
 """Iterative classification of network data."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils import check_scalar
 
+from coensemble._utils.checks import check_positive
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Matrix, Seed
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
@@ -14,6 +15,7 @@ from coensemble.graph import as_shares, extend
 from coensemble.meta import OnGraph, fit_clone, label_mass, probabilities, seeded_clone
 
 
+@dataclass(eq=False, repr=False)
 class IterativeNetworkClassifier(OnGraph, SemiSupervisedClassifier):
     """A classifier of each row's features together with the classes of its neighbours.
 
@@ -61,25 +63,16 @@ class IterativeNetworkClassifier(OnGraph, SemiSupervisedClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_iter: int = 10,
-        random_state: Seed = None,
-        n_neighbors: int = 10,
-        construction: Any = "knn",
-        weighting: Any = "local",
-    ):
-        self.estimator = estimator
-        self.n_iter = n_iter
-        self.random_state = random_state
-        self.n_neighbors = n_neighbors
-        self.construction = construction
-        self.weighting = weighting
+    estimator: Any = None
+    _: KW_ONLY
+    n_iter: int = 10
+    random_state: Seed = None
+    n_neighbors: int = 10
+    construction: Any = "knn"
+    weighting: Any = "local"
 
     def _fit(self, data: TrainingSet) -> None:
-        check_scalar(self.n_iter, "n_iter", Integral, min_val=1)
+        check_positive(self, "n_iter", kind=Integral)
         graph = self.graph_ = self._build_graph(data)
         mass = label_mass(graph, data)
         nodes, y = np.nonzero(mass)
@@ -96,13 +89,13 @@ class IterativeNetworkClassifier(OnGraph, SemiSupervisedClassifier):
         self.estimators_ = [fit(graph.nodes), None]
         own = proba = probabilities(self.estimators_[0], graph.nodes)
         for self.n_iter_ in range(1, self.n_iter + 1):  # noqa: B020
-            beliefs = np.where(mass.any(axis=1, keepdims=True), as_shares(mass), proba)
-            around = graph.transitions @ beliefs
+            current = np.where(mass.any(axis=1, keepdims=True), as_shares(mass), proba)
+            around = graph.transitions @ current
             self.estimators_[1] = fit(around)
             proba, previous = self._combine(own, around), proba
             if np.array_equal(proba.argmax(axis=1), previous.argmax(axis=1)):
                 break
-        self._proba, self._around = proba, extend(graph, beliefs)
+        self._proba, self._around = proba, extend(graph, current)
 
     def _combine(self, own: Array, around: Array) -> Array:
         joint = (own + 1e-6) * (probabilities(self.estimators_[1], around) + 1e-6) / self._prior

@@ -1,16 +1,16 @@
 """Minimum cuts, plain and randomised."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_scalar
 
+from coensemble._engines.one_vs_rest import one_vs_rest_proba, positive_classes
+from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Seed
 from coensemble.graph import Graph, as_shares, clamp, min_cut
-from coensemble.meta import join_shares, positive_classes
 from coensemble.transductive._base import TransductiveClassifier
 
 # The harmonic solution counts as this much of a cut.
@@ -69,8 +69,8 @@ class MinCutClassifier(TransductiveClassifier):
     random_state: Seed = None
 
     def _check_parameters(self) -> None:
-        check_scalar(self.n_cuts, "n_cuts", Integral, min_val=1)
-        check_scalar(self.noise, "noise", Real, min_val=0)
+        check_positive(self, "n_cuts", kind=Integral)
+        check_not_negative(self, "noise")
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
         is_labeled, rng = mass.sum(axis=1) > 0, make_rng(self.random_state)
@@ -95,4 +95,4 @@ class MinCutClassifier(TransductiveClassifier):
                 f"Every cut of the classes {names} left one side nearly empty, so the harmonic "
                 "solution was used for them. Label more rows, or set n_cuts=1 to keep any cut."
             )
-        return join_shares(votes / (self.n_kept_cuts_ + _TIE_BREAK))
+        return one_vs_rest_proba(votes / (self.n_kept_cuts_ + _TIE_BREAK))

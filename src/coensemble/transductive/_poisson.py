@@ -1,11 +1,10 @@
 """Poisson learning."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
-from sklearn.utils import check_scalar
 
+from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.linalg import softmax
 from coensemble._utils.typing import Array
 from coensemble.graph import Graph, poisson
@@ -58,8 +57,8 @@ class PoissonClassifier(TransductiveClassifier):
 
     def _check_parameters(self) -> None:
         if self.leak is not None:
-            check_scalar(self.leak, "leak", Real, min_val=0, include_boundaries="neither")
-        check_scalar(self.prior_weight, "prior_weight", Real, min_val=0)
+            check_positive(self, "leak")
+        check_not_negative(self, "prior_weight")
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
         leak = self.leak or float(np.mean(mass.sum(axis=1) > 0))

@@ -1,11 +1,9 @@
 """Random walks: partially absorbing, or of a fixed length."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 
-from sklearn.utils import check_scalar
-
-from coensemble._utils.checks import check_option
+from coensemble._utils.checks import check_option, check_positive
 from coensemble._utils.typing import Array
 from coensemble.graph import Graph, absorb, as_shares, walk
 from coensemble.transductive._base import TransductiveClassifier
@@ -57,8 +55,8 @@ class RandomWalkClassifier(TransductiveClassifier):
 
     def _check_parameters(self) -> None:
         check_option(self.walk, "walk", ["absorbing", "markov"])
-        check_scalar(self.absorption, "absorption", Real, min_val=0, include_boundaries="neither")
-        check_scalar(self.n_steps, "n_steps", Integral, min_val=1)
+        check_positive(self, "absorption")
+        check_positive(self, "n_steps", kind=Integral)
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
         if self.walk == "markov":

@@ -1,5 +1,6 @@
 """Co-ensembling: the members of an ensemble label rows for each other."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import five_learners, probabilities
 from coensemble.wrapper._choosing import adopt_confident, check_limits
-from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, check_members, vote
+from coensemble.wrapper._loop import Assignment, Member, PseudoLabelLoop, vote
 
 
+@dataclass(eq=False, repr=False)
 class CoEnsembleClassifier(PseudoLabelLoop):
     """An ensemble in which each member learns from the rows that all the others agree on.
 
@@ -65,38 +67,26 @@ class CoEnsembleClassifier(PseudoLabelLoop):
     ['low', 'low', 'low', 'high', 'high', 'high']
     """
 
-    def __init__(
-        self,
-        estimators: list[Any] | None = None,
-        *,
-        threshold: float = 0.7,
-        n_iter: int = 1,
-        max_pl: int | None = None,
-        retain_pl: bool = False,
-        voting: str = "hard",
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimators = estimators
-        self.threshold = threshold
-        self.n_iter = n_iter
-        self.max_pl = max_pl
-        self.retain_pl = retain_pl
-        self.voting = voting
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimators: list[Any] | None = None
+    _: KW_ONLY
+    threshold: float = 0.7
+    n_iter: int = 1
+    max_pl: int | None = None
+    retain_pl: bool = False
+    voting: str = "hard"
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.voting, "voting", ["hard", "soft"])
         check_limits(self.threshold, self.max_pl)
-        learners = self._given_learners()
-        learners = check_members(five_learners(data.X) if learners is None else learners, 2)
-        self._consults = ("proba" if self.voting == "soft" else "guesses",)
-        self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
+        learners = self._members_or(five_learners(data.X), 2)
+        self._precomputed = ("proba" if self.voting == "soft" else "predictions",)
+        self._train(data, learners, self._assign)
 
-    def _exchange(self, members: list[Member]) -> Exchange:
+    def _assign(self, members: list[Member]) -> Assignment:
         n_classes, soft = len(self.classes_), self.voting == "soft"
-        votes = [each.proba if soft else one_hot(each.guesses, n_classes) for each in members]
+        votes = [each.proba if soft else one_hot(each.predictions, n_classes) for each in members]
         everyone = total(votes)
         others = [(everyone - own) / (len(members) - 1) for own in votes]
         return adopt_confident(

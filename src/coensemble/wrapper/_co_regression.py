@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
-from sklearn.utils import Tags
 
 from coensemble._utils.checks import check_positive
 from coensemble._utils.errors import InputError
@@ -16,7 +15,7 @@ from coensemble.base import SemiSupervisedRegressor, TrainingSet
 
 
 @dataclass(eq=False)
-class Neighbourhood:
+class _KNNRegressor:
     """A regressor of the `k` nearest rows under a Minkowski distance of some `order`."""
 
     X: Array
@@ -26,7 +25,7 @@ class Neighbourhood:
     order: float
 
     def search(self, X: Array) -> tuple[Array, Array]:
-        """The nearest rows to each of `X`, nearest first, and their distances."""
+        """Return the nearest rows to each of `X`, nearest first, and their distances."""
         k = np.arange(1, min(self.k, len(self.y)) + 1)
         distances, index = KDTree(self.X).query(X, k, p=self.order)
         return index, distances
@@ -34,8 +33,8 @@ class Neighbourhood:
     def mean(self, index: Array) -> Array:
         return np.average(self.y[index], axis=-1, weights=self.weight[index])
 
-    def appraise(self, X: Array, weight: Array) -> tuple[Array, Array]:
-        """Each row's guess, and by how much adding it would lower its neighbours' squared error."""
+    def predict_with_gain(self, X: Array, weight: Array) -> tuple[Array, Array]:
+        """Return each row's prediction, and how much adding it lowers its neighbours' error."""
         near, distances = self.search(X)
         guesses = self.mean(near)
         rows, place = np.unique(near, return_inverse=True)
@@ -54,6 +53,7 @@ class Neighbourhood:
         self.weight = np.append(self.weight, weight)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CoTrainingRegressor(SemiSupervisedRegressor):
     """Two nearest-neighbour regressors that label rows for each other (COREG).
 
@@ -95,27 +95,20 @@ class CoTrainingRegressor(SemiSupervisedRegressor):
     [1.0, 1.0, 1.0, 1.0, 5.0, 5.0, 5.0, 5.0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 3,
-        orders: tuple[float, float] = (2, 5),
-        pool_size: int = 100,
-        n_iter: int = 100,
-        random_state: Seed = None,
-    ):
-        self.n_neighbors = n_neighbors
-        self.orders = orders
-        self.pool_size = pool_size
-        self.n_iter = n_iter
-        self.random_state = random_state
+    n_neighbors: int = 3
+    orders: tuple[float, float] = (2, 5)
+    pool_size: int = 100
+    n_iter: int = 100
+    random_state: Seed = None
+
+    _accepts_sparse = False
 
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "n_neighbors", "pool_size", "n_iter", kind=Integral)
         if len(self.orders) != 2 or min(self.orders) < 1:
             raise InputError(f"orders must be two numbers of at least 1; got {self.orders!r}.")
         given = (data.X[data.labeled], data.y, data.weight(data.labeled), self.n_neighbors)
-        self._members = [Neighbourhood(*given, order) for order in self.orders]
+        self._members = [_KNNRegressor(*given, order) for order in self.orders]
         rng, left = np.random.default_rng(draw_seed(make_rng(self.random_state))), data.unlabeled
         self.rounds_: list[dict[str, Any]] = []
         self.termination_condition_ = "n_iter"
@@ -135,11 +128,11 @@ class CoTrainingRegressor(SemiSupervisedRegressor):
 
     def _pick(
         self, data: TrainingSet, pool: Array
-    ) -> list[tuple[Neighbourhood, int, float, float]]:
-        """For each member that finds a useful row: the other member, the row, guess and gain."""
-        picks: list[tuple[Neighbourhood, int, float, float]] = []
+    ) -> list[tuple[_KNNRegressor, int, float, float]]:
+        """Return, for each member that finds a useful row: the other, the row, value and gain."""
+        picks: list[tuple[_KNNRegressor, int, float, float]] = []
         for member, other in (self._members, self._members[::-1]):
-            guesses, gains = member.appraise(data.X[pool], data.weight(pool))
+            guesses, gains = member.predict_with_gain(data.X[pool], data.weight(pool))
             gains[np.isin(pool, [pick[1] for pick in picks])] = 0
             if gains[best := gains.argmax()] > 1e-12 * data.y.var():
                 picks.append((other, int(pool[best]), guesses[best], float(gains[best])))
@@ -147,8 +140,3 @@ class CoTrainingRegressor(SemiSupervisedRegressor):
 
     def _predict(self, X: Array) -> Array:
         return np.mean([member.mean(member.search(X)[0]) for member in self._members], axis=0)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags

@@ -1,15 +1,15 @@
 """Co-regularised least squares: views tied in one objective."""
 
-from numbers import Integral, Real
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import linalg
-from sklearn.utils import Tags, check_scalar
 
 from coensemble._engines.learners import Nystroem, solve_positive
 from coensemble._engines.transforms import Chain, Log, Scale, Softmax, Transform
-from coensemble._utils.checks import check_option
+from coensemble._utils.checks import check_not_negative, check_option, check_positive
 from coensemble._utils.linalg import blocks, by_blocks, one_hot
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed
@@ -17,6 +17,7 @@ from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.meta import make_views
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CoRegularizedClassifier(SemiSupervisedClassifier):
     """A least-squares model per view, with a penalty on their disagreement on unlabeled rows.
 
@@ -63,28 +64,20 @@ class CoRegularizedClassifier(SemiSupervisedClassifier):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        *,
-        views: Any = "random",
-        agreement: float = 0.1,
-        ridge: float = 0.1,
-        kernel: str = "gaussian",
-        n_centers: int = 500,
-        random_state: Seed = None,
-    ):
-        self.views = views
-        self.agreement = agreement
-        self.ridge = ridge
-        self.kernel = kernel
-        self.n_centers = n_centers
-        self.random_state = random_state
+    views: Any = "random"
+    agreement: float = 0.1
+    ridge: float = 0.1
+    kernel: str = "gaussian"
+    n_centers: int = 500
+    random_state: Seed = None
+
+    _accepts_sparse = False
 
     def _fit(self, data: TrainingSet) -> None:
-        check_scalar(self.agreement, "agreement", Real, min_val=0)
-        check_scalar(self.ridge, "ridge", Real, min_val=0, include_boundaries="neither")
+        check_not_negative(self, "agreement")
+        check_positive(self, "ridge")
         check_option(self.kernel, "kernel", ["gaussian", "linear"])
-        check_scalar(self.n_centers, "n_centers", Integral, min_val=1)
+        check_positive(self, "n_centers", kind=Integral)
         rng = make_rng(self.random_state)
         self._views = make_views(self, data, rng)
         seed = draw_seed(rng)
@@ -115,7 +108,7 @@ class CoRegularizedClassifier(SemiSupervisedClassifier):
         return [transform(view(X)) for view, transform in zip(self._views, self._maps, strict=True)]
 
     def _gap_matrix(self, data: TrainingSet, size: int) -> Array:
-        """The quadratic form of the mean squared gap between the views on the unlabeled rows."""
+        """Return the quadratic form of the views' mean squared gap on the unlabeled rows."""
         products, weight = np.zeros((size, size)), data.weight(data.unlabeled)
         for rows in blocks(len(weight), size) if len(weight) else []:
             features = np.hstack(self._features(data.X[data.unlabeled[rows]]))
@@ -129,8 +122,3 @@ class CoRegularizedClassifier(SemiSupervisedClassifier):
             return np.hstack(self._features(rows)) @ self._solution / len(self._views)
 
         return Softmax()(Log(1e-6)(by_blocks(scores, X, len(self._solution)) + self._shares))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags

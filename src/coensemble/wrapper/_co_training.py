@@ -1,5 +1,6 @@
 """Co-training: classifiers on different views label rows for each other."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import forest_learner, make_views, on_views
 from coensemble.wrapper._choosing import grow_shared_set
-from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop
+from coensemble.wrapper._loop import Assignment, Member, PseudoLabelLoop
 
 
+@dataclass(eq=False, repr=False)
 class CoTrainingClassifier(PseudoLabelLoop):
-    """One classifier per view; each adds the rows that it is surest of to a shared training set.
+    """One classifier per view; each adds its most confident rows to a shared training set.
 
     Helps when each view is enough on its own and the views err independently, such as a page's
     text and the links to it. Views that are split off one table seldom meet that. The members'
@@ -58,31 +60,22 @@ class CoTrainingClassifier(PseudoLabelLoop):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        views: Any = "random",
-        n_iter: int = 3,
-        growth: float = 0.2,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.views = views
-        self.n_iter = n_iter
-        self.growth = growth
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    views: Any = "random"
+    n_iter: int = 3
+    growth: float = 0.2
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    _consults = ("proba",)
+    _precomputed = ("proba",)
 
     def _fit(self, data: TrainingSet) -> None:
         views = make_views(self, data, make_rng(self.random_state))
         learners = on_views(self._given_learners() or [forest_learner()], views)
-        self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
+        self._train(data, learners, self._assign)
 
-    def _exchange(self, members: list[Member]) -> Exchange:
+    def _assign(self, members: list[Member]) -> Assignment:
         return grow_shared_set(members, [member.proba for member in members], self.growth)
 
     def _predict_proba(self, X: Table) -> Array:

@@ -1,25 +1,20 @@
 """Democratic co-learning: the majority teaches whoever dissents."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from coensemble._utils.linalg import one_hot, total
-from coensemble._utils.statistics import worth
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import three_learners
-from coensemble.wrapper._loop import (
-    NO_LABEL,
-    Exchange,
-    Member,
-    PseudoLabelLoop,
-    check_members,
-    vote,
-)
+from coensemble.wrapper._choosing import adopt_if_useful, error_rates
+from coensemble.wrapper._loop import NO_LABEL, Assignment, Member, PseudoLabelLoop, vote
 
 
+@dataclass(eq=False, repr=False)
 class DemocraticCoLearningClassifier(PseudoLabelLoop):
     """Different learners, each taught the rows on which it dissents from the majority.
 
@@ -62,48 +57,37 @@ class DemocraticCoLearningClassifier(PseudoLabelLoop):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimators: list[Any] | None = None,
-        *,
-        n_iter: int = 2,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimators = estimators
-        self.n_iter = n_iter
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimators: list[Any] | None = None
+    _: KW_ONLY
+    n_iter: int = 2
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    _consults = ("guesses", "held_out")
+    _precomputed = ("predictions", "held_out")
 
     def _fit(self, data: TrainingSet) -> None:
-        learners = self._given_learners()
-        learners = check_members(three_learners(data.X) if learners is None else learners, 3)
-        members = self._train(data, learners, partial(self._exchange, np.zeros(len(learners))))
-        self.estimators_ = [member.model for member in members]
+        learners = self._members_or(three_learners(data.X), 3)
+        members = self._train(data, learners, partial(self._assign, np.zeros(len(learners))))
         self.weights_ = np.array([np.mean(member.accuracy_interval()) for member in members])
         if self.weights_.max() <= 0.5:
             self._record_fallback("No member's accuracy is above 0.5, so all of them vote.")
 
-    def _exchange(self, mistakes: Array, members: list[Member]) -> Exchange:
-        """`mistakes` holds how many wrong labels each member is estimated to have been given."""
+    def _assign(self, mistakes: Array, members: list[Member]) -> Assignment:
+        """Label the rows where a member dissents, and update its estimated `mistakes`."""
         intervals = np.array([member.accuracy_interval() for member in members])
-        votes = [one_hot(member.guesses, len(self.classes_)) for member in members]
+        votes = [one_hot(member.predictions, len(self.classes_)) for member in members]
         weighted = total(w * each for w, each in zip(intervals.mean(axis=1), votes, strict=True))
         labels, counts = weighted.argmax(axis=1), total(votes)
         is_agreed = counts[np.arange(len(labels)), labels] > np.sort(counts, axis=1)[:, -2]
-        pseudo, errors = [], []
-        for k, member in enumerate(members):
-            own = member.pseudo.copy()
-            rows = np.flatnonzero(is_agreed & (member.guesses != labels) & (own == NO_LABEL))
-            size = len(member.rows.data.y) + np.sum(own != NO_LABEL)
-            wrong = mistakes[k] + (1 - intervals[:, 0].mean()) * len(rows)
-            if worth(size + len(rows), wrong) > worth(size, mistakes[k]):
-                own[rows], mistakes[k] = labels[rows], wrong
-            pseudo.append(own)
-            errors.append(float(mistakes[k] / max(np.sum(own != NO_LABEL), 1)))
-        return Exchange(pseudo, "no member dissented, or the majority was too unreliable", errors)
+        pseudo = [member.pseudo.copy() for member in members]
+        n_labeled, error = len(members[0].rows.data.y), 1 - intervals[:, 0].mean()
+        for k, own in enumerate(pseudo):
+            rows = np.flatnonzero(
+                is_agreed & (members[k].predictions != labels) & (own == NO_LABEL)
+            )
+            mistakes[k] = adopt_if_useful(own, rows, labels, n_labeled, mistakes[k], error)
+        reason = "no member dissented, or the majority was too unreliable"
+        return Assignment(pseudo, reason, error_rates(pseudo, mistakes))
 
     def _predict_proba(self, X: Table) -> Array:
         is_trusted = (self.weights_ > 0.5) | (self.weights_.max() <= 0.5)

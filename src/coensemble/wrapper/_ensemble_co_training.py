@@ -1,5 +1,6 @@
 """Tanha's ensemble co-training: several different learners, and the noise rule."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,11 @@ from coensemble._utils.statistics import NoiseRule
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import probabilities, three_learners
-from coensemble.wrapper._choosing import check_limits, replace_with, surest_first
-from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, check_members
+from coensemble.wrapper._choosing import check_limits, replace_with, sort_descending
+from coensemble.wrapper._loop import Assignment, Member, PseudoLabelLoop
 
 
+@dataclass(eq=False, repr=False)
 class EnsembleCoTrainingClassifier(PseudoLabelLoop):
     """Different learners, each taught the rows on which a confident majority of the others agree.
 
@@ -56,40 +58,31 @@ class EnsembleCoTrainingClassifier(PseudoLabelLoop):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimators: list[Any] | None = None,
-        *,
-        threshold: float = 0.75,
-        n_iter: int = 3,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimators = estimators
-        self.threshold = threshold
-        self.n_iter = n_iter
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimators: list[Any] | None = None
+    _: KW_ONLY
+    threshold: float = 0.75
+    n_iter: int = 3
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    _consults = ("proba", "held_out")
+    _precomputed = ("proba", "held_out")
 
     def _fit(self, data: TrainingSet) -> None:
         check_limits(self.threshold, None)
-        learners = self._given_learners()
-        learners = check_members(three_learners(data.X) if learners is None else learners, 3)
-        exchange = partial(self._exchange, [NoiseRule() for _ in learners])
-        self.estimators_ = [member.model for member in self._train(data, learners, exchange)]
+        learners = self._members_or(three_learners(data.X), 3)
+        assign = partial(self._assign, [NoiseRule() for _ in learners])
+        self._train(data, learners, assign)
 
-    def _majority(self, beliefs: list[Array]) -> tuple[Array, Array]:
-        """The rows that a confident majority labels, the surest first, and every row's label."""
-        votes = total(one_hot(each.argmax(axis=1), each.shape[1]) for each in beliefs)
+    def _majority(self, probas: list[Array]) -> tuple[Array, Array]:
+        """Return the rows with a confident majority, most confident first, and all labels."""
+        votes = total(one_hot(each.argmax(axis=1), each.shape[1]) for each in probas)
         labels, everyone = votes.argmax(axis=1), np.arange(len(votes))
-        confidence = total(each[everyone, labels] for each in beliefs) / len(beliefs)
+        confidence = total(each[everyone, labels] for each in probas) / len(probas)
         is_sure = (confidence >= self.threshold) & (confidence > 0)
-        rows = np.flatnonzero((2 * votes[everyone, labels] > len(beliefs)) & is_sure)
-        return surest_first(rows, confidence[rows]), labels
+        rows = np.flatnonzero((2 * votes[everyone, labels] > len(probas)) & is_sure)
+        return sort_descending(rows, confidence[rows]), labels
 
-    def _exchange(self, rules: list[NoiseRule], members: list[Member]) -> Exchange:
+    def _assign(self, rules: list[NoiseRule], members: list[Member]) -> Assignment:
         y, pseudo = members[0].rows.data.y, []
         for member, rule in zip(members, rules, strict=True):
             others = [each for each in members if each is not member]
@@ -98,8 +91,8 @@ class EnsembleCoTrainingClassifier(PseudoLabelLoop):
             offered, labels = self._majority([each.proba for each in others])
             taken = offered[: rule.admit(float(error), len(offered))]
             pseudo.append(replace_with(member, taken, labels))
-        obstacle = f"majorities seldom reached threshold={self.threshold:.3g}, or were often wrong"
-        return Exchange(pseudo, obstacle, [rule.error for rule in rules])
+        reason = f"majorities seldom reached threshold={self.threshold:.3g}, or were often wrong"
+        return Assignment(pseudo, reason, [rule.error for rule in rules])
 
     def _predict_proba(self, X: Table) -> Array:
         return np.mean([probabilities(each, X) for each in self.estimators_], axis=0)

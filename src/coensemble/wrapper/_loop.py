@@ -1,4 +1,4 @@
-"""The loop of the wrapper methods: exchange pseudo-labels, refit, repeat."""
+"""The loop of the wrapper methods: assign pseudo-labels, refit, repeat."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _FOLDS = 5
 class Member:
     """A learner fitted on labeled rows and its `pseudo` labels, one for each unlabeled row.
 
-    What it makes of the rows is worked out once, when first asked for.
+    Its predictions are computed once, when first asked for.
     """
 
     def __init__(
@@ -44,17 +44,17 @@ class Member:
 
     @cached_property
     def proba(self) -> Array:
-        """The probabilities of the unlabeled rows."""
+        """Return the probabilities of the unlabeled rows."""
         return probabilities(self.model, self.rows.unlabeled)
 
     @cached_property
-    def guesses(self) -> Array:
-        """The classes of the unlabeled rows."""
-        return guess(self.model, self.rows.unlabeled, self.rows.data.classes)
+    def predictions(self) -> Array:
+        """Return the classes of the unlabeled rows."""
+        return predict_codes(self.model, self.rows.unlabeled, self.rows.data.classes)
 
     @cached_property
     def held_out(self) -> Array:
-        """Out-of-fold probabilities, or votes, of the labeled rows; zeros where there are none."""
+        """Return the labeled rows' out-of-fold probabilities or votes; 0 if never held out."""
         data = self.rows.data
         proba = np.zeros((len(data.y), len(data.classes)))
         for train, test in labeled_folds(data.y, _FOLDS, random_state=0):
@@ -64,7 +64,7 @@ class Member:
         return proba
 
     def accuracy_interval(self, among: Array | bool = True) -> list[float]:
-        """The 95% interval of the out-of-fold accuracy on the labeled rows, or `among` them."""
+        """Return the 95% interval of the out-of-fold accuracy, optionally `among` some rows."""
         scored = self.held_out.any(axis=1) & among
         right = (self.held_out.argmax(axis=1) == self.rows.data.y)[scored]
         return wilson(right.sum() / max(len(right), 1), len(right), 1.96)
@@ -79,23 +79,23 @@ class Rows:
     unlabeled: Table
 
 
-def guess(model: Any, X: Table, classes: Array) -> Array:
+def predict_codes(model: Any, X: Table, classes: Array) -> Array:
     return np.searchsorted(classes, model.predict(X))
 
 
 def vote(model: Any, X: Table, classes: Array) -> Array:
-    return one_hot(guess(model, X, classes), len(classes))
+    return one_hot(predict_codes(model, X, classes), len(classes))
 
 
 @dataclass(frozen=True, eq=False)
-class Exchange:
+class Assignment:
     """Each member's pseudo-labels for the next round, and their estimated share of errors.
 
-    `obstacle` says what would have kept rows from being adopted.
+    `reason` explains why no row was adopted, for the case that none was.
     """
 
     pseudo: list[Array]
-    obstacle: str
+    reason: str
     errors: list[float] | None = None
 
 
@@ -109,14 +109,14 @@ class PseudoLabelLoop(MetaClassifier):
     n_iter: int
     n_jobs: int | None = None
     random_state: Seed
-    #: What the method will ask of each member, so that it can be worked out in parallel.
-    _consults: tuple[str, ...] = ()
+    #: The properties of `Member` that the method reads, which are computed in parallel.
+    _precomputed: tuple[str, ...] = ()
 
     def _train(
         self,
         data: TrainingSet,
         learners: list[Any],
-        exchange: Callable[[list[Member]], Exchange],
+        assign: Callable[[list[Member]], Assignment],
         first_rows: list[Any] | None = None,
     ) -> list[Member]:
         """Run the rounds. `first_rows` are the labeled rows that each member starts on."""
@@ -133,11 +133,11 @@ class PseudoLabelLoop(MetaClassifier):
                 delayed(Member)(each, rows, nothing, start) for each, start in starts
             )
             for _ in range(self.n_iter if len(nothing) else 0):
-                parallel(delayed(getattr)(m, name) for m in members for name in self._consults)
-                result = exchange(members)
+                parallel(delayed(getattr)(m, name) for m in members for name in self._precomputed)
+                result = assign(members)
                 changed = [k for k, m in enumerate(members) if (m.pseudo != result.pseudo[k]).any()]
                 if not changed:
-                    self._note_standstill(members, result.obstacle)
+                    self._record_stop(members, result.reason)
                     break
                 refits = parallel(
                     delayed(Member)(learners[k], rows, result.pseudo[k]) for k in changed
@@ -146,20 +146,21 @@ class PseudoLabelLoop(MetaClassifier):
                     members[k] = member
                 sizes = [int((member.pseudo != NO_LABEL).sum()) for member in members]
                 self.rounds_.append({"rows": sizes, "errors": result.errors})
-        self.n_iter_ = len(self.rounds_)
+        self.n_iter_, self.estimators_ = len(self.rounds_), [member.model for member in members]
         return members
 
-    def _note_standstill(self, members: list[Member], obstacle: str) -> None:
+    def _members_or(self, defaults: list[Any], at_least: int) -> list[Any]:
+        """Return the user's classifiers, of which there must be `at_least`, or the `defaults`."""
+        learners = self._given_learners()
+        if learners is not None and len(learners) < at_least:
+            raise InputError(f"estimators needs at least {at_least} members; got {len(learners)}.")
+        return learners or defaults
+
+    def _record_stop(self, members: list[Member], reason: str) -> None:
         is_done = all((member.pseudo != NO_LABEL).all() for member in members)
         self.termination_condition_ = "all_labeled" if is_done else "no_change"
         if not self.rounds_:
             self.termination_condition_ = "none_adopted"
             self._record_fallback(
-                f"No unlabeled row was adopted, so the model is supervised: {obstacle}."
+                f"No unlabeled row was adopted, so the model is supervised: {reason}."
             )
-
-
-def check_members(learners: list[Any], at_least: int) -> list[Any]:
-    if len(learners) < at_least:
-        raise InputError(f"estimators needs at least {at_least} members; got {len(learners)}.")
-    return learners

@@ -1,22 +1,25 @@
 """RASCO: co-training on random subspaces."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
+from coensemble._utils.checks import check_positive
 from coensemble._utils.linalg import total
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import Columns, forest_learner, on_views
 from coensemble.wrapper._choosing import grow_shared_set
-from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop
+from coensemble.wrapper._loop import Assignment, Member, PseudoLabelLoop
 
 
+@dataclass(eq=False, repr=False)
 class RascoClassifier(PseudoLabelLoop):
-    """Classifiers on random subsets of the columns, whose mean belief labels rows for all.
+    """Classifiers on random subsets of the columns, whose mean probabilities label rows for all.
 
     Helps when many columns repeat the same information, so that any half of them will do. Hurts
     when a few columns matter and most subsets miss them. The published setting is 30 single trees
@@ -60,37 +63,27 @@ class RascoClassifier(PseudoLabelLoop):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 10,
-        max_features: float = 0.5,
-        n_iter: int = 3,
-        growth: float = 0.2,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.n_iter = n_iter
-        self.growth = growth
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    max_features: float = 0.5
+    n_iter: int = 3
+    growth: float = 0.2
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    _consults = ("proba",)
+    _precomputed = ("proba",)
 
     def _fit(self, data: TrainingSet) -> None:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        check_positive(self, "n_estimators", kind=Integral)
         check_scalar(self.max_features, "max_features", Real, min_val=0, max_val=1)
         rng, n_features = make_rng(self.random_state), data.X.shape[1]
         size = max(1, int(self.max_features * n_features))
         subsets = [np.sort(rng.permutation(n_features)[:size]) for _ in range(self.n_estimators)]
         learners = on_views(self._given_learners() or [forest_learner(5)], [*map(Columns, subsets)])
-        self.estimators_ = [member.model for member in self._train(data, learners, self._exchange)]
+        self._train(data, learners, self._assign)
 
-    def _exchange(self, members: list[Member]) -> Exchange:
+    def _assign(self, members: list[Member]) -> Assignment:
         return grow_shared_set(members, [total(member.proba for member in members)], self.growth)
 
     def _predict_proba(self, X: Table) -> Array:

@@ -1,5 +1,6 @@
 """A guard against unlabeled rows that do harm."""
 
+from dataclasses import KW_ONLY, dataclass
 from logging import INFO
 from numbers import Integral
 from typing import Any
@@ -17,6 +18,7 @@ from coensemble.model_selection import labeled_folds
 from coensemble.wrapper._self_training import SelfTrainingClassifier
 
 
+@dataclass(eq=False, repr=False)
 class SafeClassifier(MetaClassifier):
     """A semi-supervised estimator if cross-validation favours it, and else its supervised self.
 
@@ -54,18 +56,11 @@ class SafeClassifier(MetaClassifier):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_splits: int = 5,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_splits = n_splits
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_splits: int = 5
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_scalar(self.n_splits, "n_splits", Integral, min_val=2)
@@ -85,16 +80,16 @@ class SafeClassifier(MetaClassifier):
         folds = (
             labeled_folds(data.y, self.n_splits, random_state=rng) if len(data.unlabeled) else []
         )
-        merits = {}
+        scores = {}
         for name, use in {"supervised": False, "semi-supervised": True}.items() if folds else []:
             tasks = (delayed(held_out)(train, test, use) for train, test in folds)
             proba = np.vstack(Parallel(self.n_jobs, prefer="threads")(tasks))
             scored = np.concatenate([test for _, test in folds])
             y, weight = data.y[scored], data.weight(data.labeled[scored])
             brier = weight @ ((proba - one_hot(y, proba.shape[1])) ** 2).sum(axis=1)
-            merits[name] = float(np.average(proba.argmax(axis=1) == y, weights=weight)), -brier
-        self.scores_ = {name: merit[0] for name, merit in merits.items()}
-        self.used_unlabeled_ = bool(merits and merits["semi-supervised"] > merits["supervised"])
+            scores[name] = float(np.average(proba.argmax(axis=1) == y, weights=weight)), -brier
+        self.scores_ = {name: score[0] for name, score in scores.items()}
+        self.used_unlabeled_ = bool(scores and scores["semi-supervised"] > scores["supervised"])
         if len(data.unlabeled) and not self.used_unlabeled_:
             reason = (
                 f"cross-validation gave {self.scores_}" if folds else "no label can be held out"

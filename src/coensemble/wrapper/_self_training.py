@@ -1,5 +1,6 @@
 """Self-training: one classifier labels rows for itself."""
 
+from dataclasses import KW_ONLY, dataclass
 from logging import INFO
 from typing import Any
 
@@ -17,11 +18,12 @@ from coensemble.wrapper._choosing import (
     by_quota,
     check_limits,
     keep_class_shares,
-    surest_first,
+    sort_descending,
 )
-from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop
+from coensemble.wrapper._loop import NO_LABEL, Assignment, Member, PseudoLabelLoop
 
 
+@dataclass(eq=False, repr=False)
 class SelfTrainingClassifier(PseudoLabelLoop):
     """A classifier that is refitted on its own most confident predictions.
 
@@ -80,28 +82,16 @@ class SelfTrainingClassifier(PseudoLabelLoop):
     ([0, 0, 0, 1, 1, 1], 'all_labeled')
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        threshold: float = 0.75,
-        n_iter: int = 10,
-        max_pl: int | None = None,
-        retain_pl: bool = True,
-        class_quotas: bool = False,
-        balance: bool | str = "auto",
-        selection: str = "confidence",
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.threshold = threshold
-        self.n_iter = n_iter
-        self.max_pl = max_pl
-        self.retain_pl = retain_pl
-        self.class_quotas = class_quotas
-        self.balance = balance
-        self.selection = selection
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    threshold: float = 0.75
+    n_iter: int = 10
+    max_pl: int | None = None
+    retain_pl: bool = True
+    class_quotas: bool = False
+    balance: bool | str = "auto"
+    selection: str = "confidence"
+    random_state: Seed = None
 
     def _fit(self, data: TrainingSet) -> None:
         check_option(self.selection, "selection", ["confidence", "mahalanobis"])
@@ -110,11 +100,11 @@ class SelfTrainingClassifier(PseudoLabelLoop):
         is_auto = self.balance == "auto"
         self.balance_ = _is_text(take(data.X, data.labeled)) if is_auto else bool(self.balance)
         learners = self._given_learners() or [linear_learner(data.X)]
-        self.estimator_ = self._train(data, learners, self._exchange)[0].model
+        self.estimator_ = self._train(data, learners, self._assign)[0].model
 
-    def _exchange(self, members: list[Member]) -> Exchange:
-        beliefs = [members[0].proba]
-        return adopt_confident(members, beliefs, self.threshold, self.retain_pl, self._choose)
+    def _assign(self, members: list[Member]) -> Assignment:
+        probas = [members[0].proba]
+        return adopt_confident(members, probas, self.threshold, self.retain_pl, self._choose)
 
     def _choose(self, member: Member, ranked: Array, labels: Array) -> Array:
         data = member.rows.data
@@ -122,7 +112,7 @@ class SelfTrainingClassifier(PseudoLabelLoop):
             distances = self._class_distances(data, member.pseudo)[ranked]
             agrees = distances.argmin(axis=1) == labels[ranked]
             nearest = np.sort(distances[agrees], axis=1)
-            ranked = surest_first(ranked[agrees], nearest[:, 1] - nearest[:, 0])
+            ranked = sort_descending(ranked[agrees], nearest[:, 1] - nearest[:, 0])
         if self.balance_:
             held = member.pseudo[(member.pseudo != NO_LABEL) & self.retain_pl]
             ranked = keep_class_shares(ranked, labels, data.y, held, self.max_pl or len(ranked))

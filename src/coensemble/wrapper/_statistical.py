@@ -1,6 +1,6 @@
 """Statistical co-learning: two learners trade the regions in which they are reliable."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -8,15 +8,15 @@ import numpy as np
 
 from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import total
-from coensemble._utils.statistics import worth
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import forest_learner, linear_learner
-from coensemble.wrapper._loop import NO_LABEL, Exchange, Member, PseudoLabelLoop, vote
+from coensemble.wrapper._choosing import adopt_if_useful, error_rates
+from coensemble.wrapper._loop import NO_LABEL, Assignment, Member, PseudoLabelLoop, vote
 
 
 def _cells(model: Any, X: Table) -> Array:
-    """The cell of each row: its leaf in a single tree, and otherwise a band of confidence."""
+    """Return each row's cell: its leaf in a single tree, or else a band of confidence."""
     if hasattr(model, "tree_") and hasattr(model, "apply"):
         return model.apply(X)
     if hasattr(model, "predict_proba"):
@@ -37,12 +37,13 @@ class _Reliability:
         by_cell = {int(cell): member.accuracy_interval(cells == cell) for cell in np.unique(cells)}
         return cls(member.accuracy_interval()[0], by_cell)
 
-    def trust(self, cells: Array) -> Array:
+    def lower_bound(self, cells: Array) -> Array:
         values, index = np.unique(cells, return_inverse=True)
         lows = np.array([self.by_cell.get(cell, [0.0])[0] for cell in values.tolist()])
         return self.overall + lows[index] + 1e-9
 
 
+@dataclass(eq=False, repr=False)
 class StatisticalCoLearningClassifier(PseudoLabelLoop):
     """Two different learners, each labelling for the other the cells in which it is reliable.
 
@@ -84,50 +85,43 @@ class StatisticalCoLearningClassifier(PseudoLabelLoop):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimators: list[Any] | None = None,
-        *,
-        n_iter: int = 1,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimators = estimators
-        self.n_iter = n_iter
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimators: list[Any] | None = None
+    _: KW_ONLY
+    n_iter: int = 1
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    _consults = ("guesses", "held_out")
+    _precomputed = ("predictions", "held_out")
 
     def _fit(self, data: TrainingSet) -> None:
         learners = self._given_learners()
         learners = [linear_learner(data.X), forest_learner()] if learners is None else learners
         if len(learners) != 2:
             raise InputError(f"estimators must be two classifiers; got {len(learners)}.")
-        members = self._train(data, learners, partial(self._exchange, np.zeros(2)))
-        self.estimators_ = [member.model for member in members]
+        members = self._train(data, learners, partial(self._assign, np.zeros(2)))
         self._reliability = [_Reliability.of(member) for member in members]
 
-    def _exchange(self, mistakes: Array, members: list[Member]) -> Exchange:
-        """`mistakes` holds how many wrong labels each member is estimated to have been given."""
-        reliability, pseudo, errors = [_Reliability.of(member) for member in members], [], []
-        for k, student in enumerate(members):
-            teacher, own = members[1 - k], student.pseudo.copy()
-            cells = _cells(teacher.model, teacher.rows.unlabeled)
-            size = len(student.rows.data.y) + np.sum(own != NO_LABEL)
+    def _assign(self, mistakes: Array, members: list[Member]) -> Assignment:
+        """Label the other member's reliable cells, and update the estimated `mistakes`."""
+        reliability = [_Reliability.of(member) for member in members]
+        pseudo, n_labeled = (
+            [member.pseudo.copy() for member in members],
+            len(members[0].rows.data.y),
+        )
+        for k, (own, teacher) in enumerate(zip(pseudo, members[::-1], strict=True)):
+            cells, labels = _cells(teacher.model, teacher.rows.unlabeled), teacher.predictions
             for cell, (low, high) in reliability[1 - k].by_cell.items():
-                rows = np.flatnonzero((cells == cell) & (own == NO_LABEL))
-                wrong = mistakes[k] + (1 - low) * len(rows)
-                pays = worth(size + len(rows), wrong) > worth(size, mistakes[k])
-                if high > reliability[k].overall and pays:
-                    own[rows], mistakes[k], size = teacher.guesses[rows], wrong, size + len(rows)
-            pseudo.append(own)
-            errors.append(float(mistakes[k] / max(np.sum(own != NO_LABEL), 1)))
-        return Exchange(pseudo, "neither member was reliable enough in any cell", errors)
+                if high > reliability[k].overall:
+                    rows = np.flatnonzero((cells == cell) & (own == NO_LABEL))
+                    mistakes[k] = adopt_if_useful(
+                        own, rows, labels, n_labeled, mistakes[k], 1 - low
+                    )
+        reason = "neither member was reliable enough in any cell"
+        return Assignment(pseudo, reason, error_rates(pseudo, mistakes))
 
     def _predict_proba(self, X: Table) -> Array:
         scores = total(
-            vote(model, X, self.classes_) * known.trust(_cells(model, X))[:, None]
+            vote(model, X, self.classes_) * known.lower_bound(_cells(model, X))[:, None]
             for model, known in zip(self.estimators_, self._reliability, strict=True)
         )
         return scores / scores.sum(axis=1, keepdims=True)

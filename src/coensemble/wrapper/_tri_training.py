@@ -1,5 +1,6 @@
 """Tri-training: two classifiers that agree teach the third."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,10 @@ from coensemble._utils.typing import Array, Seed, Table
 from coensemble.base import TrainingSet
 from coensemble.meta import bootstrap_with_every_class, forest_learner
 from coensemble.wrapper._choosing import replace_with
-from coensemble.wrapper._loop import Exchange, Member, PseudoLabelLoop, guess, vote
+from coensemble.wrapper._loop import Assignment, Member, PseudoLabelLoop, predict_codes, vote
 
 
+@dataclass(eq=False, repr=False)
 class TriTrainingClassifier(PseudoLabelLoop):
     """Three classifiers, each of which learns from the rows on which the other two agree.
 
@@ -56,45 +58,37 @@ class TriTrainingClassifier(PseudoLabelLoop):
     ['a', 'b']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_iter: int = 20,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ):
-        self.estimator = estimator
-        self.n_iter = n_iter
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    n_iter: int = 20
+    n_jobs: int | None = None
+    random_state: Seed = None
 
-    _consults = ("guesses",)
+    _precomputed = ("predictions",)
 
     def _fit(self, data: TrainingSet) -> None:
         learners = self._given_learners() or [forest_learner(10)]
         if len(learners) not in (1, 3):
             raise InputError(f"estimator must be one classifier or three; got {len(learners)}.")
         rng = make_rng(self.random_state)
-        exchange = partial(self._exchange, [NoiseRule() for _ in range(3)], rng)
+        assign = partial(self._assign, [NoiseRule() for _ in range(3)], rng)
         samples = [bootstrap_with_every_class(data.y, rng) for _ in range(3)]
-        members = self._train(data, (learners * 3)[:3], exchange, samples)
-        self.estimators_ = [member.model for member in members]
+        self._train(data, (learners * 3)[:3], assign, samples)
 
-    def _exchange(
+    def _assign(
         self, rules: list[NoiseRule], rng: np.random.RandomState, members: list[Member]
-    ) -> Exchange:
+    ) -> Assignment:
         rows = members[0].rows
-        checks = [guess(member.model, rows.labeled, self.classes_) for member in members]
+        checks = [predict_codes(member.model, rows.labeled, self.classes_) for member in members]
         pseudo = []
         for k, rule in enumerate(rules):
             agreed = checks[k - 1] == checks[k - 2]
             error = np.mean(checks[k - 1][agreed] != rows.data.y[agreed]) if agreed.any() else 1.0
-            offered = np.flatnonzero(members[k - 1].guesses == members[k - 2].guesses)
+            offered = np.flatnonzero(members[k - 1].predictions == members[k - 2].predictions)
             taken = rng.permutation(offered)[: rule.admit(float(error), len(offered))]
-            pseudo.append(replace_with(members[k], taken, members[k - 1].guesses))
-        obstacle = "where two members agreed on a labeled row, they were wrong too often"
-        return Exchange(pseudo, obstacle, [rule.error for rule in rules])
+            pseudo.append(replace_with(members[k], taken, members[k - 1].predictions))
+        reason = "where two members agreed on a labeled row, they were wrong too often"
+        return Assignment(pseudo, reason, [rule.error for rule in rules])
 
     def _predict_proba(self, X: Table) -> Array:
         return np.mean([vote(each, X, self.classes_) for each in self.estimators_], axis=0)

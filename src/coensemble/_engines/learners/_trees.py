@@ -12,7 +12,7 @@ from coensemble._engines.trees import Grower, bootstrap, mean_of_trees
 def forest(
     data: Labeled, *, extra: bool = True, trees: int = 100, features: float = 0.5, leaf: int = 1
 ) -> Transform:
-    """Extremely randomised trees or a random forest that try `n ** features` of `n` columns."""
+    """Fit extremely randomised trees or a random forest, trying `n ** features` of `n` columns."""
     if data.values is not None:
         return _regression_forest(data, extra, trees, features, leaf)
     grower = Grower(
@@ -36,7 +36,7 @@ def forest(
 def _regression_forest(
     data: Labeled, extra: bool, trees: int, features: float, leaf: int
 ) -> Transform:
-    """The tree engine knows classes only, so these are scikit-learn's trees."""
+    """Fit scikit-learn's regression trees, since the tree engine knows classes only."""
     from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
     model = (ExtraTreesRegressor if extra else RandomForestRegressor)(
@@ -57,7 +57,7 @@ def boosting(
     leaf: int = 5,
     features: float = 0.5,
 ) -> Transform:
-    """LightGBM's gradient-boosted trees, each on a share `features` of the columns."""
+    """Fit LightGBM's gradient-boosted trees, each on a share `features` of the columns."""
     import lightgbm
 
     n_outputs = data.targets.shape[1]

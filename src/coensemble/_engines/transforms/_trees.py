@@ -87,7 +87,7 @@ class Trees(Transform):
 
 
 def join_trees(parts: list[Trees], factor: float) -> Trees:
-    """One transform that gives `factor` times the sum of the `parts`."""
+    """Return one transform that gives `factor` times the sum of the `parts`."""
     nodes = np.concatenate([part.nodes for part in parts])
     roots, n_nodes, n_values = [], 0, 0
     for part in parts:

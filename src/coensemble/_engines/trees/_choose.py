@@ -6,7 +6,7 @@ import numpy as np
 
 from coensemble._engines.trees._density import split_densities
 from coensemble._engines.trees._keys import RANK_SHIFT, sort_keys
-from coensemble._engines.trees._split import TABLE_COPIES, best_cut, best_cut_by_table, merit_of_cut
+from coensemble._engines.trees._split import TABLE_COPIES, best_cut, best_cut_by_table, score_of_cut
 from coensemble._engines.trees._state import Cut, Limits, Ranked, Span, Work
 from coensemble._utils.compile import kernel
 from coensemble._utils.typing import Array
@@ -14,7 +14,7 @@ from coensemble._utils.typing import Array
 
 @kernel
 def _uniform(state: Array) -> float:
-    """The next number in [0, 1) of a 64-bit linear congruential generator."""
+    """Return the next number in [0, 1) of a 64-bit linear congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(state[0] >> np.uint64(11)) / 2.0**53
 
@@ -26,7 +26,7 @@ def _random_cut(values: Array, low: int, high: int, n: int, min_leaf: int, work:
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if values[middle] <= target else (low, middle)
-    return Cut(merit_of_cut(work.keys, n, low, work.totals, work.left, min_leaf), low, high, False)
+    return Cut(score_of_cut(work.keys, n, low, work.totals, work.left, min_leaf), low, high, False)
 
 
 @kernel
@@ -60,13 +60,13 @@ def _cut_feature(
         split_densities(keys, n_present, values, feature, span, density, work.densities)
     for side in range(1 + (n_present < n)):
         n_missing_left = side * (n - n_present)
-        merit, i, heavier = best_cut(
+        score, i, heavier = best_cut(
             keys, n, n_present, n_missing_left, limits.min_leaf, penalty, work
         )
-        if merit > best.merit:
+        if score > best.score:
             # If no row lacks the value, one that does will follow the majority.
             missing_left = side == 1 if n_present < n else heavier
-            best = Cut(merit, keys[i] >> RANK_SHIFT, keys[i + 1] >> RANK_SHIFT, missing_left)
+            best = Cut(score, keys[i] >> RANK_SHIFT, keys[i + 1] >> RANK_SHIFT, missing_left)
     return best
 
 
@@ -74,7 +74,7 @@ def _cut_feature(
 def choose_split(
     span: Span, n_constant: int, ranked: Ranked, limits: Limits, work: Work, density: Any
 ) -> tuple[int, Cut, int]:
-    """The best feature of those drawn, or -1; its cut; and how many are now known as constant.
+    """Return the best drawn feature or -1, its cut, and the count of known constant features.
 
     Features that are known to be constant stand first in `work.features`. As in scikit-learn
     they use up draws, but the drawing goes on until a split is found.
@@ -96,6 +96,6 @@ def choose_split(
             continue
         undrawn_end -= 1
         features[pick], features[undrawn_end] = features[undrawn_end], feature
-        if cut.merit > best.merit:
+        if cut.score > best.score:
             best_feature, best = feature, cut
     return best_feature, best, n_constant

@@ -14,7 +14,7 @@ _KERNEL = np.exp(-((np.arange(-_REACH, _REACH + 1) / _POINTS) ** 2))
 
 
 def grid_size(n_rows: int) -> int:
-    """Enough room for the grid of any node; only a far outlier makes a grid coarser."""
+    """Return a grid size that suits any node; only a far outlier makes a grid coarser."""
     return 2 * _REACH + 2048 + n_rows // 16
 
 

@@ -32,7 +32,7 @@ def in_threads(function: Callable[[Any], T], items: Iterable[Any], n_threads: in
 
 
 def bootstrap(n_rows: int, seed: int) -> Array:
-    """How often each row is drawn in `n_rows` draws with replacement."""
+    """Return how often each row is drawn in `n_rows` draws with replacement."""
     return np.bincount(np.random.default_rng(seed).integers(n_rows, size=n_rows), minlength=n_rows)
 
 
@@ -95,7 +95,7 @@ class Grower:
             self._density = (columns, mass, float(odds), float(bandwidth))
 
     def grow(self, rows: Array, y: Array, weight: Array, seed: int) -> Tree:
-        """A tree on `rows`, which have the classes `y`; those of weight zero are left out."""
+        """Grow a tree on `rows`, which have the classes `y`; those of weight 0 are left out."""
         from coensemble._engines.trees._density import grid_size
         from coensemble._engines.trees._grow import grow
         from coensemble._engines.trees._keys import MAX_DIGIT_BITS, pack

@@ -18,7 +18,7 @@ _FEW_ROWS = 24
 
 
 def pack(y: Array, weight: Array) -> tuple[Array, float]:
-    """The class and weight part of each row's key, and the weight that its integer 1 stands for.
+    """Return the class and weight bits of each row's key, and the unit of those weights.
 
     The unit is a power of two, so whole weights stay exact.
     """

@@ -8,7 +8,7 @@ from coensemble._utils.typing import Array
 
 @kernel
 def _sortable(columns: Array, keys: Array) -> None:
-    """Integers that sort like the values, with NaN last, and that end in their row's number."""
+    """Write keys that sort like the values, with NaN last, and end in their row's number."""
     bits = columns.view(np.int32)
     for j in range(columns.shape[0]):
         for i in range(columns.shape[1]):

@@ -1,6 +1,6 @@
 """Scoring the splits of one feature in one node.
 
-A split's merit is `sum(left ** 2) / left_total + sum(right ** 2) / right_total` over the class
+A split's score is `sum(left ** 2) / left_total + sum(right ** 2) / right_total` over the class
 weights. Divided by the node's weight, it is 1 minus the children's mean Gini impurity.
 """
 
@@ -16,7 +16,7 @@ TABLE_COPIES = 4
 
 
 @kernel
-def _merit(left_squares: float, left: float, right_squares: float, right: float) -> float:
+def _score(left_squares: float, left: float, right_squares: float, right: float) -> float:
     return (left_squares * right + right_squares * left) / (left * right)
 
 
@@ -30,7 +30,7 @@ def best_cut(
     penalty: float,
     work: Work,
 ) -> tuple[float, int, bool]:
-    """The best merit of a cut in the sorted keys, its last key on the left, and if that is heavier.
+    """Return the best cut's score, its last key on the left, and whether the left is heavier.
 
     The keys from `n_present` on have no value; `n_missing_left` is 0 or all of them.
     """
@@ -50,19 +50,19 @@ def best_cut(
         right_squares -= weight * (2 * (totals[label] - before) - weight)
         left_total += weight
         if step >= 0 and (key ^ keys[np.uint64(step + 1)]) >> RANK_SHIFT:
-            merit = _merit(left_squares, left_total, right_squares, total - left_total)
+            score = _score(left_squares, left_total, right_squares, total - left_total)
             if penalty:
-                merit -= penalty * densities[step]
-            if merit > best and step + n_missing_left + 1 >= min_leaf:
-                best, position, heavier = merit, step, 2 * left_total > total
+                score -= penalty * densities[step]
+            if score > best and step + n_missing_left + 1 >= min_leaf:
+                best, position, heavier = score, step, 2 * left_total > total
     return best, position, heavier
 
 
 @kernel
-def merit_of_cut(
+def score_of_cut(
     keys: Array, n: int, rank: int, totals: Array, left: Array, min_leaf: int
 ) -> float:
-    """The merit of sending the unsorted keys up to `rank` to the left."""
+    """Return the score of sending the unsorted keys up to `rank` to the left."""
     for k in range(len(totals)):
         left[k] = 0
     n_left = 0
@@ -79,14 +79,14 @@ def merit_of_cut(
         right = totals[k] - left[k]
         left_total, left_squares = left_total + left[k], left_squares + left[k] * left[k]
         right_total, right_squares = right_total + right, right_squares + right * right
-    return _merit(left_squares, left_total, right_squares, right_total)
+    return _score(left_squares, left_total, right_squares, right_total)
 
 
 @kernel
 def best_cut_by_table(
     ranks: Array, rows: Array, labels: Array, n_ranks: int, totals: Array, left: Array, table: Array
 ) -> Cut:
-    """The best cut of a feature with few values, from a table of rank by class and no sorting."""
+    """Return the best cut of a feature with few values, by counting instead of sorting."""
     n_classes = len(totals)
     for cell in range(n_ranks * n_classes * TABLE_COPIES):
         table[cell] = 0
@@ -115,8 +115,8 @@ def best_cut_by_table(
             right_squares += (totals[k] - left[k]) * (totals[k] - left[k])
             left[k] += table[first + k]
         if left_total:
-            merit = _merit(left_squares, left_total, right_squares, total - left_total)
-            if merit > best:
-                best, below, above, heavier = merit, previous, rank, 2 * left_total > total
+            score = _score(left_squares, left_total, right_squares, total - left_total)
+            if score > best:
+                best, below, above, heavier = score, previous, rank, 2 * left_total > total
         left_total, previous = left_total + size, rank
     return Cut(best, below, above, heavier)

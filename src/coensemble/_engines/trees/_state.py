@@ -1,4 +1,4 @@
-"""What the kernels that grow a tree pass to each other."""
+"""The named tuples that the tree-growing kernels pass to each other."""
 
 from typing import NamedTuple
 
@@ -69,7 +69,7 @@ class Span(NamedTuple):
 class Cut(NamedTuple):
     """A split between the ranks `below` and `above`, which are equal if the feature is constant."""
 
-    merit: float
+    score: float
     below: int
     above: int
     missing_left: bool

@@ -14,7 +14,7 @@ class MetaClassifier(SemiSupervisedClassifier):
     """
 
     def _given_learners(self) -> list[Any] | None:
-        """The user's classifiers, or None if the defaults are in use."""
+        """Return the user's classifiers, or None if the defaults are in use."""
         given = getattr(self, "estimators", None)
         given = getattr(self, "estimator", None) if given is None else given
         if isinstance(given, list | tuple):

@@ -1,4 +1,4 @@
-"""Numbers to measure distances with, whatever the base learner is given."""
+"""Numeric features for measuring distances, whatever `X` the base learner takes."""
 
 import numpy as np
 from scipy import sparse
@@ -11,8 +11,8 @@ from coensemble._utils.typing import Array, Matrix
 from coensemble.base import TrainingSet, take
 
 
-def standard_numbers(data: TrainingSet) -> Matrix:
-    """The labeled and then the unlabeled rows, as standard scores; sparse rows stay as they are."""
+def standardized_rows(data: TrainingSet) -> Matrix:
+    """Return `data.rows` as standardised numbers; sparse rows stay as they are."""
     X = take(data.X, data.rows)
     is_numbers = isinstance(X, np.ndarray) and X.dtype.kind in "fiub" and np.isfinite(X).all()
     if not (is_numbers or sparse.issparse(X)):
@@ -25,6 +25,6 @@ def standard_numbers(data: TrainingSet) -> Matrix:
 
 
 def weigh_by_labels(X: Array, data: TrainingSet) -> Array:
-    """The rows of `data` as `X` has them, labeled first, with columns scaled by what they tell."""
+    """Scale the columns of `X`, which holds `data.rows`, by their association with the labels."""
     weight = data.weight(data.labeled)
     return association(Labeled(X[: len(data.y)], data.y, weight, len(data.classes), 0))(X)
