@@ -1,4 +1,4 @@
-"""What classifiers and regressors have in common."""
+"""The base class of classifiers and regressors."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -24,6 +24,7 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
     """Checks the input and finds the unlabeled rows."""
 
     _dtype: type = np.float64
+    _accepts_sparse = True
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the labeled and the unlabeled rows of `X`.
@@ -37,9 +38,23 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
         sample_weight : array-like of shape (n_rows,), default=None
             How much each row counts.
         """
-        data, labels = self._read(X, y, sample_weight)
+        return self._fit_and_fill(*self._read(X, y, sample_weight))
+
+    def _fit_and_fill(self, data: TrainingSet, labels: Labels) -> Self:
+        self.fallbacks_: list[str] = []
+        if n_outliers := np.count_nonzero(data.weight(np.arange(labels.n_rows))) - len(data.rows):
+            self._record_fallback(
+                f"{n_outliers} unlabeled rows are outliers, and were not learned from.",
+                logging.INFO,
+            )
         self._fit(data)
         return self._fill(data, labels)
+
+    def _record_fallback(self, message: str, level: int = logging.WARNING) -> None:
+        """Add `message` to `fallbacks_` and log it, once per fit."""
+        if message not in self.fallbacks_:
+            self.fallbacks_.append(message)
+            logger.log(level, message)
 
     @abstractmethod
     def _fit(self, data: TrainingSet) -> None: ...
@@ -53,15 +68,15 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
 
     @abstractmethod
     def _outputs(self, X: Table) -> Array:
-        """For each row, its class probabilities or its number."""
+        """Return each row's class probabilities or predicted number."""
 
     def _transduce(self, data: TrainingSet) -> Array:
-        """The outputs of the unlabeled rows; transductive methods know them already."""
+        """Return the outputs of the unlabeled rows; transductive methods know them already."""
         return self._outputs(take(data.X, data.unlabeled))
 
     @property
     def _needs_numbers(self) -> bool:
-        """Whether `X` must be numeric. If not, it reaches `_fit` in the container it came in."""
+        """Return whether `X` must be numeric; if not, `_fit` gets it in its own container."""
         return True
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
@@ -120,14 +135,14 @@ class SemiSupervisedEstimator(BaseEstimator, ABC):
         return outputs
 
     def _unit_scale(self) -> Scale:
-        """A map that keeps the shape of the data and brings it to about unit size."""
+        """Return a map that centres the data and scales all columns alike to about unit size."""
         assert self._known_region is not None
         center, radius = self._known_region.center, self._known_region.radius
         return Scale(center, np.full(len(center), 30 / radius))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = self._accepts_sparse
         return tags
 
 

@@ -25,15 +25,17 @@ class SemiSupervisedRegressor(RegressorMixin, SemiSupervisedEstimator):
     ----------
     transduction_ : ndarray of shape (n_rows,)
         A number for every row passed to `fit`; the given ones are unchanged.
+    fallbacks_ : list of str
+        A sentence for each way in which `fit` had to depart from the method. Each is also logged.
     """
 
     def predict(self, X: Table) -> Array:
-        """The number of each row of `X`."""
+        """Return the predicted number for each row of `X`."""
         check_is_fitted(self)
         return self._predict(self._check_X(X, reset=False))
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
-        """R² on the labeled rows of `X`."""
+        """Return R² on the labeled rows of `X`."""
         predicted, labels = self.predict(X), read_values(y)
         check_consistent_length(predicted, y, sample_weight)
         weight = None if sample_weight is None else np.asarray(sample_weight)[labels.rows]

@@ -6,7 +6,7 @@ import numpy as np
 
 from coensemble._tables.labels import as_column
 from coensemble._utils.errors import InputError
-from coensemble._utils.typing import Array, Table
+from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.base import SemiSupervisedEstimator, TrainingSet
 from coensemble.graph import Graph, given_graph, neighbor_graph, read_edges
 
@@ -41,9 +41,7 @@ class OnGraph(SemiSupervisedEstimator):
         if X is None and (edges is None or self._needs_features):
             raise InputError(f"{type(self).__name__} needs the features X; got None.")
         X = np.zeros((len(as_column(y)), 1)) if X is None else X
-        data, labels = self._read(X, y, sample_weight, edges)
-        self._fit(data)
-        return self._fill(data, labels)
+        return self._fit_and_fill(*self._read(X, y, sample_weight, edges))
 
     def _check_X(self, X: Table, *, reset: bool) -> Table:
         if not reset and not self._has_features:
@@ -54,17 +52,20 @@ class OnGraph(SemiSupervisedEstimator):
         return super()._check_X(X, reset=reset)
 
     def _build_graph(self, data: TrainingSet, n_neighbors: int | None = None) -> Graph:
-        """The graph of the labeled rows followed by the unlabeled ones, at unit scale."""
-        X, k = (
-            self._unit_scale()(data.X[data.rows]),
-            self.n_neighbors if n_neighbors is None else n_neighbors,
-        )
-        if data.edges is not None:
-            return given_graph(X, data.edges[data.rows][:, data.rows], k)
-        return neighbor_graph(X, k, construction=self.construction, weighting=self.weighting)
+        """Return the graph of the labeled rows followed by the unlabeled ones, at unit scale."""
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        X = self._unit_scale()(data.X[data.rows])
+        return training_graph(X, data, k, construction=self.construction, weighting=self.weighting)
+
+
+def training_graph(X: Matrix, data: TrainingSet, n_neighbors: int, **options: Any) -> Graph:
+    """Return the user's graph, or else the neighbour graph of `X`, which holds `data.rows`."""
+    if data.edges is None:
+        return neighbor_graph(X, n_neighbors, **options)
+    return given_graph(X, data.edges[data.rows][:, data.rows], n_neighbors)
 
 
 def label_mass(graph: Graph, data: TrainingSet) -> Array:
-    """The weight of the labels of each class on each node of an `OnGraph` method's graph."""
+    """Return the weight of the labels of each class on each node of an `OnGraph` method's graph."""
     rows = np.arange(len(data.y))
     return graph.class_mass(rows, data.y, data.weight(data.labeled), len(data.classes))
