@@ -116,8 +116,9 @@ class Results:
 
 
 def compare(ours, theirs):
-    """The mean relative change in error over tables, wins, ties and losses, and Wilcoxon's p.
+    """The change in error over tables, wins, ties and losses, and Wilcoxon's p.
 
+    The pooled change compares the sums of the errors; where units differ, use the mean ratio.
     Both are errors by table and seed; `theirs` may be by table alone. Only shared seeds count.
     """
     if theirs.index.nlevels == 1:
@@ -125,7 +126,9 @@ def compare(ours, theirs):
     both = pd.concat({"ours": ours, "theirs": theirs}, axis=1).dropna().groupby("table").mean()
     ratios, test = (both.ours / both.theirs)[both.theirs > 0], paired_test(both.ours, both.theirs)
     return {
-        "change": f"{ratios.mean() - 1:+.1%}",
+        "pooled": f"{both.ours.sum() / both.theirs.sum() - 1:+.1%}",
+        "median": f"{ratios.median() - 1:+.1%}",
+        "mean ratio": f"{ratios.mean() - 1:+.1%}",
         "win/tie/loss": "{win}/{tie}/{loss}".format(**test),
         "p": f"{test['p_value']:.2g}",
         "worst (points)": f"{100 * (both.ours - both.theirs).max():+.2f}",

@@ -1,6 +1,5 @@
 """The search's own parts, for experiments that look inside it."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +7,13 @@ import pandas as pd
 from sklearn.datasets import make_classification
 
 from benchmarks.common import load_table
+from benchmarks.embeddings import cache_embeddings
+from benchmarks.everyday_tables import load_task
 from benchmarks.scale import curved
-from coensemble import AutoCoEnsembleClassifier
+from coensemble import AutoCoEnsembleClassifier, AutoCoEnsembleRegressor
 from coensemble._engines.executors import InlineExecutor
 from coensemble.auto import _search
+from coensemble.auto._candidates import portfolio_for
 from coensemble.auto._prepare import TableOptions, prepare
 from coensemble.auto._search._selection import select
 from coensemble.model_selection import hide_labels
@@ -28,30 +30,41 @@ GENERATED = {
 
 
 def make_problem(args, table, labels, seed):
-    """A problem, and the class of each of its unlabeled rows; -1 if no label has it.
+    """A problem, and the truth of each of its unlabeled rows; the class -1 if no label has it.
 
-    `labels` is the share of rows that keep theirs, or the number per class.
+    `labels` is the share of rows that keep theirs, or the number per class; or "everyday" for
+    the protocol of those tables.
     """
-    X, truth = GENERATED[table]() if table in GENERATED else load_table(args, table)
-    rows = np.random.default_rng(seed).permutation(len(truth))[:MAX_ROWS]
-    X, truth = pd.DataFrame(X).iloc[rows], truth[rows]
-    y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
     model = AutoCoEnsembleClassifier()
+    if labels == "everyday":
+        cache_embeddings(args)
+        task = load_task(args, table, seed)
+        X, y, truth = task.X, task.y, task.truth
+        model = AutoCoEnsembleRegressor() if task.suite == "numbers" else model
+    else:
+        X, truth = GENERATED[table]() if table in GENERATED else load_table(args, table)
+        rows = np.random.default_rng(seed).permutation(len(truth))[:MAX_ROWS]
+        X, truth = pd.DataFrame(X).iloc[rows], truth[rows]
+        y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
     data, _ = model._read(X, y, None)
     prepared = prepare(data, model._make_target(data), TableOptions(), seed=0)
-    return prepared.problem, pd.Index(data.classes).get_indexer(truth[prepared.rows[len(data.y) :]])
+    truth = truth[prepared.rows[len(data.y) :]]
+    return prepared.problem, pd.Index(data.classes).get_indexer(truth) if len(
+        data.classes
+    ) else truth
 
 
 def search(problem, *, supervised=False, extra=(), n_trials=None):
     """The outcome of the default search in this process, with some `extra` candidates."""
-    plan = _search.make_plan(problem, [], n_trials=n_trials, thesis=supervised)
+    plan = _search.make_plan(
+        problem, portfolio_for("classes", {"numeric"}), [], n_trials=n_trials, thesis=supervised
+    )
     plan = replace(plan, votes=False, second=[*plan.second, *extra])
     return run_plan(problem, plan)
 
 
 def run_plan(problem, plan, *, races=True):
-    clock = _search.Clock(time.monotonic(), np.inf)
-    runner = _search.Runner(InlineExecutor(problem), clock, len(plan), races=races)
+    runner = _search.Runner(InlineExecutor(problem), _search.NO_LIMIT, len(plan), races=races)
     return _search.search(problem, plan, runner)
 
 

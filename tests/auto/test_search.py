@@ -23,7 +23,7 @@ from coensemble import (
     LabelSpreadingClassifier,
     load,
 )
-from coensemble.auto._candidates import DISTANCES, LEARNERS, PORTFOLIOS
+from coensemble.auto._candidates import DISTANCES, LEARNERS, portfolio_for
 from coensemble.auto._prepare import TableOptions, prepare
 from coensemble.auto._search._co_ensembling import pseudo_labels
 from coensemble.auto._search._fitting import Fitter
@@ -225,7 +225,7 @@ def test_own_candidates_and_a_longer_search():
         "'logistic', 'ranks', cost=7",
     ):
         assert status[f"Candidate({name})"] == "finished"
-    portfolio = PORTFOLIOS["classes"]
+    portfolio = portfolio_for("classes", {"numeric"})
     n_built_in = len([*portfolio.first, *portfolio.second, *portfolio.students])
     assert len(model.summary_["trials"]) == n_built_in + 3 + 21
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))

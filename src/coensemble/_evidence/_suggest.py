@@ -1,11 +1,10 @@
 """Choosing the rows whose labels would teach the most."""
 
-import warnings
-
 import numpy as np
 from sklearn.cluster import KMeans
 
 from coensemble._utils.linalg import squared_distances
+from coensemble._utils.threads import ignore_warnings
 from coensemble._utils.typing import Array
 
 
@@ -24,7 +23,7 @@ def pick_diverse(X: Array, doubt: Array, n: int, seed: int) -> Array:
     shortlist = ranked[is_first][: 10 * n]
     if n >= len(shortlist):
         return np.r_[shortlist, ranked[~is_first]][:n]
-    with warnings.catch_warnings(action="ignore"):
+    with ignore_warnings():
         clusters = KMeans(n, n_init=1, random_state=seed)
         clusters.fit(X[shortlist], sample_weight=doubt[shortlist] ** 2 + 1e-9)
     chosen = np.zeros(len(shortlist), dtype=bool)

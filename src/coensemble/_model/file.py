@@ -22,7 +22,7 @@ from coensemble._engines import transforms
 from coensemble._engines.transforms import Record
 from coensemble._model.migrations import migrate
 from coensemble._model.predictor import Distilled, ErrorRates, Member, NumberPredictor, Predictor
-from coensemble._tables import columns, features
+from coensemble._tables import columns, encoders, features
 from coensemble._utils.atomic import write_atomically
 from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_MODEL_BYTES, check_limit
@@ -45,7 +45,9 @@ class SavedModel(Record):
 
 
 _EXPORTED = [
-    getattr(module, name) for module in (transforms, columns, features) for name in module.__all__
+    getattr(module, name)
+    for module in (transforms, columns, encoders, features)
+    for name in module.__all__
 ]
 _RECORDS = {
     record.__name__: record

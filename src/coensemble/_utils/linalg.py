@@ -73,3 +73,8 @@ def flag_columns(X: Array) -> Array:
 def inverse(sizes: Array) -> Array:
     """One over each size, but 0 for those that are about 0."""
     return 1 / np.where(sizes > 1e-12, sizes, np.inf)
+
+
+def stack_rows(A: Matrix, B: Matrix) -> Matrix:
+    """Return the rows of `A` and then those of `B`, both dense or both sparse."""
+    return sparse.vstack([A, B], "csr") if sparse.issparse(A) else np.vstack([A, B])

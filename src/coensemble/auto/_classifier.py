@@ -25,14 +25,15 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     supervised ensemble where the held-out labels favour it. `summary_` says how accurate the
     result is and what the unlabeled rows added.
 
-    `X` can hold numbers, categories, booleans, dates, free text and gaps. Unlabeled rows help
-    most when there are several classes that form clusters, and little on most two-class tables.
+    `X` can hold numbers, categories, booleans, dates, free text, paths to pictures and gaps.
+    Unlabeled rows help most when there are several classes that form clusters,
+    and little on most two-class tables.
 
     Parameters
     ----------
     time_limit : float or None, default=60
-        Seconds for all learning. The plan depends on the data alone and usually ends well before;
-        a run that is cut short says so in `summary_`.
+        Seconds for all learning. The plan depends on the data and this limit alone, and usually
+        ends well before; a run that is cut short says so in `summary_`.
     use_unlabeled : bool, default=True
         If False, the same search with as many candidates sees the labeled rows only.
     metric : {"accuracy", "balanced_accuracy", "f1_macro", "log_loss", "roc_auc"}
@@ -50,8 +51,15 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         Try only these instead of the built-in ones.
     extra_candidates : list of classifiers or `Candidate`, default=None
         Try these as well.
+    encoder : str or path, default=None
+        The pretrained encoder of text: a name on the Hugging Face Hub, a folder, or "none" for
+        words alone. None is all-MiniLM-L6-v2, which is downloaded once. In a table with pictures
+        and no text, this chooses the encoder of pictures in place of DINOv2.
+    picture_folder : path, default=None
+        The folder that relative paths to pictures start from. None is the working directory.
     column_kinds : dict, default=None
-        Overrides the kind of some columns: "number", "category", "date", "text" or "ignored".
+        Overrides the kind of some columns: "number", "category", "date", "text", "picture" or
+        "ignored".
     group_column : str, default=None
         Rows with the same value here are never split between training and validation.
     time_column : str, default=None
@@ -105,6 +113,8 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         n_trials: int | None = None,
         candidates: Sequence[Any] | None = None,
         extra_candidates: Sequence[Any] | None = None,
+        encoder: str | PathLike[str] | None = None,
+        picture_folder: str | PathLike[str] | None = None,
         column_kinds: Mapping[str, str] | None = None,
         group_column: str | None = None,
         time_column: str | None = None,
@@ -120,6 +130,8 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
             n_trials=n_trials,
             candidates=candidates,
             extra_candidates=extra_candidates,
+            encoder=encoder,
+            picture_folder=picture_folder,
             column_kinds=column_kinds,
             group_column=group_column,
             time_column=time_column,

@@ -1,5 +1,6 @@
 """What the automatic classifier and regressor share: their parameters, and `fit`."""
 
+import os
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -20,13 +21,9 @@ from coensemble.auto._fitted import FittedModelMixin
 from coensemble.auto._input import check_table, match_columns
 from coensemble.auto._learn import Resources, SearchOptions, learn
 from coensemble.auto._prepare import TableOptions
-from coensemble.auto._search import Clock, Progress
+from coensemble.auto._search import Clock, Progress, ignore_progress
 from coensemble.auto._targets import Target
-from coensemble.base import SemiSupervisedEstimator, TrainingSet, logger
-
-
-def _ignore(stage: str, done: int, total: int) -> None:
-    pass
+from coensemble.base import SemiSupervisedEstimator, TrainingSet
 
 
 class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
@@ -40,6 +37,8 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         n_trials: int | None = None,
         candidates: Sequence[Any] | None = None,
         extra_candidates: Sequence[Any] | None = None,
+        encoder: str | PathLike[str] | None = None,
+        picture_folder: str | PathLike[str] | None = None,
         column_kinds: Mapping[str, str] | None = None,
         group_column: str | None = None,
         time_column: str | None = None,
@@ -54,6 +53,8 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         self.n_trials = n_trials
         self.candidates = candidates
         self.extra_candidates = extra_candidates
+        self.encoder = encoder
+        self.picture_folder = picture_folder
         self.column_kinds = column_kinds
         self.group_column = group_column
         self.time_column = time_column
@@ -96,10 +97,10 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
             If `X` has only a random sample of a table's unlabeled rows, their full number, to
             which the estimates in `summary_` then refer.
         """
-        start = time.monotonic()
+        start, self.fallbacks_ = time.monotonic(), []
         data, labels = self._read(X, y, sample_weight)
         check_consistent_length(data.X, groups)
-        self._fit(data, groups, progress or _ignore, client, n_unlabeled, start)
+        self._fit(data, groups, progress or ignore_progress, client, n_unlabeled, start)
         self._target_name = getattr(y, "name", None)
         self._fill(data, labels)
         del self._filled
@@ -111,7 +112,7 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         self,
         data: TrainingSet,
         groups: Any = None,
-        progress: Progress = _ignore,
+        progress: Progress = ignore_progress,
         client: Any = None,
         n_unlabeled: int | None = None,
         start: float | None = None,
@@ -120,12 +121,13 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         own, seed = self._own_candidates(), draw_seed(make_rng(self.random_state))
         table = TableOptions(
             self.column_kinds or {},
-            Conventions(self.decimal, self.day_first),
+            Conventions(self.decimal, self.day_first, os.fspath(self.picture_folder or "")),
             self.group_column,
             self.time_column,
             groups,
             self.use_unlabeled,
             keep_table=any(each.scaling == "raw" for each in own),
+            encoder=None if self.encoder is None else os.fspath(self.encoder),
         )
         options = SearchOptions(own, self.candidates is None, self.n_trials, self._is_thesis, seed)
         clock = Clock(start or time.monotonic(), self.time_limit or np.inf)
@@ -136,7 +138,7 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         self.predictor_, self.summary_ = result.predictor, result.summary
         self._overview, self._filled = result.overview, result.filled
         for line in self.summary_["fallbacks"]:
-            logger.warning(line)
+            self._record_fallback(line)
 
     def _transduce(self, data: TrainingSet) -> Array:
         return self._filled

@@ -123,7 +123,7 @@ class FittedModelMixin(BaseEstimator, ABC):
             name: value
             for name, value in self.get_params(deep=False).items()
             if isinstance(value, str | int | float | dict | None)
-            and name not in ("n_jobs", "checkpoint")
+            and name not in ("n_jobs", "checkpoint", "picture_folder")
         }
         saved = modelfile.SavedModel(
             self.predictor_,

@@ -9,7 +9,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from coensemble._engines.executors import Checkpointed, DaskExecutor, Executor, local_executor
-from coensemble.auto._candidates import Candidate
+from coensemble.auto._candidates import Candidate, portfolio_for
 from coensemble.auto._prepare import TableOptions, prepare
 from coensemble.auto._result import Result, make_result
 from coensemble.auto._search import (
@@ -68,15 +68,16 @@ def learn(
     clock, n_threads = resources.clock, resources.n_threads
     # One thread per fit, here as in the workers, so that n_jobs cannot change any rounding.
     with threadpool_limits(1):
-        prepared = prepare(data, target, table, options.seed)
+        prepared = prepare(data, target, table, options.seed, clock, n_threads, resources.progress)
         prepared_at, problem = time.monotonic(), prepared.problem
         plan = make_plan(
             problem,
+            portfolio_for(target.kind, prepared.contents),
             options.own,
             built_in=options.built_in,
             n_trials=options.n_trials,
             thesis=options.thesis,
-            seconds=clock.limit,
+            seconds=clock.limit - prepared.seconds / 2,
         )
         with closing(resources.executor(problem, len(plan))) as executor:
             runner = Runner(executor, clock, len(plan), resources.progress)
@@ -89,7 +90,8 @@ def learn(
         summary=result.summary
         | {
             "skipped": [{"name": repr(c), "reason": why} for c, why in plan.skipped.items()],
-            "fallbacks": fallbacks,
+            "fallbacks": [*prepared.fallbacks, *executor.fallbacks, *fallbacks],
+            "encoders": prepared.encoder_names,
             "timings": {
                 "preparing": prepared_at - clock.start,
                 "searching": searched_at - prepared_at,

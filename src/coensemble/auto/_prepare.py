@@ -1,27 +1,38 @@
 """From the user's table to the problem that the search solves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from coensemble._engines.transforms import Scale
-from coensemble._tables.columns import Column, Conventions, decide_kinds, read_groups, read_times
-from coensemble._tables.features import Features, TableEncoder, as_frame, fit_encoder
+from coensemble._tables.columns import (
+    Column,
+    Conventions,
+    decide_kinds,
+    is_sentences,
+    read_groups,
+    read_times,
+)
+from coensemble._tables.features import Features, TableEncoder, as_frame
 from coensemble._tables.labels import as_column
 from coensemble._utils.errors import InputError
-from coensemble._utils.linalg import dense
-from coensemble._utils.spelling import listing, require_name
+from coensemble._utils.linalg import at_most, dense
+from coensemble._utils.spelling import require_name
 from coensemble._utils.typing import Array, Matrix
-from coensemble.auto._search import Problem
+from coensemble.auto._class_names import name_rows
+from coensemble.auto._encoding import encode_table, pool_size
+from coensemble.auto._search import NO_LIMIT, Clock, Problem, Progress, ignore_progress
 from coensemble.auto._targets import Folds, Target
 from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
 
 # A sparse matrix with more columns than this stays sparse.
 _MAX_DENSIFIED = 500
+_MAX_LANDMARKS, _MAX_KERNEL_CELLS = 1500, 15_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,7 @@ class TableOptions:
     use_unlabeled: bool = True
     #: Whether a candidate needs the rows as the user gave them.
     keep_table: bool = False
+    encoder: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +58,16 @@ class Prepared:
     rows: Array
     encoder: TableEncoder | Scale
     columns: list[Column]
+    #: What the table holds, which decides the portfolio.
+    contents: set[str]
+    #: The estimated time of the encoding, on one core.
+    seconds: float = 0.0
+    fallbacks: list[str] = field(default_factory=list)
+
+    @property
+    def encoder_names(self) -> dict[str, str]:
+        """The name of the pretrained encoder of each column that has one."""
+        return {name: each.name for name, each in getattr(self.encoder, "encoders", {}).items()}
 
     @property
     def is_measured(self) -> Array:
@@ -60,47 +82,76 @@ class Prepared:
         ]
 
 
-def _pool_size(n_features: int) -> int:
-    """Return the most unlabeled rows to learn from. The others are predicted like new rows."""
-    return max(3_000, min(12_000, 10_000_000 // n_features))
-
-
-def prepare(data: TrainingSet, target: Target, options: TableOptions, seed: int) -> Prepared:
+def prepare(
+    data: TrainingSet,
+    target: Target,
+    options: TableOptions,
+    seed: int,
+    clock: Clock = NO_LIMIT,
+    n_threads: int = 1,
+    progress: Progress = ignore_progress,
+) -> Prepared:
     """Encode the labeled rows and a sample of the others, and split the labels into folds."""
-    n_labeled, times, columns = len(data.y), None, []
+    n_labeled, times = len(data.y), None
     pool = np.random.default_rng(seed).permutation(data.unlabeled if options.use_unlabeled else 0)
     groups = None if options.groups is None else as_column(options.groups)[data.labeled]
-    encoder: TableEncoder | Scale
+
+    def make_problem(workspace: Workspace, names: tuple[Features, Target] | None) -> Problem:
+        folds, own = Folds.stratified(target.strata, groups, times, seed), rows[: len(workspace)]
+        workspace = replace(workspace, table=take(data.X, own) if options.keep_table else None)
+        return Problem(workspace, target, folds, data.given_weight(own), seed, names)
+
     if sparse.issparse(data.X) and data.X.shape[1] > _MAX_DENSIFIED:
-        rows = np.r_[data.labeled, pool[: _pool_size(1)]]
-        encoder = _scale_sparse(data.X[rows])
-        features, sources = Features({"sparse": encoder(data.X[rows])}), np.zeros(0, dtype=int)
-    else:
-        rows = np.r_[data.labeled, pool[: _pool_size(data.X.shape[1])]]
-        # Densifying a sparse matrix is affordable for the rows that are learned from only.
-        seen = rows if sparse.issparse(data.X) else None
-        table = as_frame(data.X if seen is None else data.X[seen])
-        frame = table if seen is not None else table.iloc[rows]
-        kinds = dict(options.kinds)
-        if options.group_column is not None:
-            name = require_name(options.group_column, list(table.columns))
-            groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
-        labeled = data.labeled if seen is None else np.arange(n_labeled)
-        columns = decide_kinds(table, labeled, kinds, options.conventions)
-        if options.time_column is not None:
-            name = require_name(options.time_column, list(table.columns))
-            times = read_times(table[name], options.conventions)[labeled]
-        encoder = fit_encoder(frame, columns, n_labeled)
-        sources = encoder.sources
-        if len(sources) == 0 and not encoder.words:
-            described = listing(f"{column.name} ({column.kind})" for column in columns)
-            raise InputError(f"No column varies in a way that could be learned from: {described}.")
-        rows = rows[: n_labeled + _pool_size(len(sources) + 1)]
-        features = encoder(frame.iloc[: len(rows)])
-    workspace = Workspace(features, take(data.X, rows) if options.keep_table else None, sources)
-    folds = Folds.stratified(target.strata, groups, times, seed)
-    problem = Problem(workspace, target, folds, data.given_weight(rows), seed)
-    return Prepared(problem, rows, encoder, columns)
+        rows = np.r_[data.labeled, pool[: pool_size(1)]]
+        scale = _scale_sparse(data.X[rows])
+        features = Features({"sparse": scale(data.X[rows])})
+        workspace = Workspace(
+            features, None, np.zeros(0, int), _landmarks(features, n_labeled, None)
+        )
+        return Prepared(make_problem(workspace, None), rows, scale, [], {"sparse", "numeric"})
+
+    rows = np.r_[data.labeled, pool[: pool_size(data.X.shape[1])]]
+    # Densifying a sparse matrix is affordable for the rows that are learned from only.
+    seen = rows if sparse.issparse(data.X) else None
+    table = as_frame(data.X if seen is None else data.X[seen])
+    frame, kinds = table if seen is not None else table.iloc[rows], dict(options.kinds)
+    if options.group_column is not None:
+        name = require_name(options.group_column, list(table.columns))
+        groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
+    labeled = data.labeled if seen is None else np.arange(n_labeled)
+    columns = decide_kinds(table, labeled, kinds, options.conventions)
+    if options.time_column is not None:
+        name = require_name(options.time_column, list(table.columns))
+        times = read_times(table[name], options.conventions)[labeled]
+    encoded = encode_table(frame, columns, n_labeled, options.encoder, clock, n_threads, progress)
+    encoder, features = encoded.encoder, encoded.features
+    names = name_rows(encoder, target)
+    landmarks = _landmarks(features, n_labeled, names and names[0])
+    problem = make_problem(Workspace(features, None, encoder.sources, landmarks), names)
+    contents, rows = _contents(encoder, frame), rows[: len(features)]
+    return Prepared(problem, rows, encoder, columns, contents, encoded.seconds, encoded.fallbacks)
+
+
+def _landmarks(features: Features, n_labeled: int, names: Features | None) -> Features:
+    """Return the labeled rows, or as many as keep a kernel view small, and the classes' names."""
+    limit = np.clip(_MAX_KERNEL_CELLS // len(features), 100, _MAX_LANDMARKS)
+    rows = features[at_most(n_labeled, limit, 0)]
+    return rows if names is None else rows.followed_by(names)
+
+
+def _contents(encoder: TableEncoder, frame: pd.DataFrame) -> set[str]:
+    """Return what the table holds, in the terms of `portfolio_for`."""
+    kinds = {column.kind for column in encoder.columns}
+    contents = {"pictures"} if "picture" in kinds else set()
+    if ordinary := kinds - {"text", "picture"}:
+        contents.add(
+            "numeric" if ordinary <= {"number", "vector"} and "text" not in kinds else "mixed"
+        )
+    cells = encoder.match(frame)
+    texts = [cells[column.name] for column in encoder.columns if column.kind == "text"]
+    if texts and (not ordinary or any(map(is_sentences, texts))):
+        contents.add("text")
+    return contents
 
 
 def _scale_sparse(X: Matrix) -> Scale:

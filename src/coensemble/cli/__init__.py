@@ -66,6 +66,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # The command prints the library's remarks from the summary, in their proper place.
     logging.getLogger("coensemble").setLevel(logging.ERROR)
+    # But a download is announced as it starts.
+    logging.getLogger("coensemble.encoders").setLevel(logging.WARNING)
     _fit_address_space()
     try:
         app(prog_name="coensemble")

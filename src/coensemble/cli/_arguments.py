@@ -52,7 +52,7 @@ DayFirst = Annotated[
 ]
 Kinds = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=KIND", help="Read a column as number, category, date or text."),
+    Option(metavar="COLUMN=KIND", help="Read a column as number, category, date, text or picture."),
 ]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out.")]
 Group = Annotated[
@@ -60,6 +60,10 @@ Group = Annotated[
 ]
 TimeColumn = Annotated[
     str | None, Option(metavar="COLUMN", help="Validate on later rows, after earlier ones.")
+]
+Encoder = Annotated[
+    str | None,
+    Option(metavar="NAME|FOLDER|none", help="The pretrained encoder of text. Default: MiniLM."),
 ]
 Seconds = Annotated[float, Option("--time", metavar="SECONDS", help="The limit for all learning.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one result.")]
@@ -159,6 +163,7 @@ def label(
     ignore: Ignore = None,
     group: Group = None,
     time_column: TimeColumn = None,
+    encoder: Encoder = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -172,7 +177,9 @@ def label(
     run(
         Reading(table, sheet, encoding, decimal, day_first),
         Labeling(_only(target), unlabeled, no_label or [], keep_case, task),
-        Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, *search),
+        Learning(
+            seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder, *search
+        ),
         Filling(min_confidence, max_error, probabilities, sets, interval),
         Outputs(output, save, report, json),
         cluster,
@@ -191,6 +198,9 @@ def predict(
     interval: Interval = None,
     cluster: Cluster = None,
     no_label: NoLabel = None,
+    encoder: Annotated[
+        str | None, Option(metavar="FOLDER", help="A copy of the model's pretrained encoder.")
+    ] = None,
     jobs: Jobs = -1,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -203,7 +213,7 @@ def predict(
 
     reading = Reading(table, sheet, encoding, decimal, day_first)
     filling = Filling(min_confidence, max_error, probabilities, sets, interval)
-    run(model, reading, filling, no_label or [], jobs, output, cluster)
+    run(model, reading, filling, no_label or [], jobs, output, cluster, encoder)
 
 
 @app.command()
@@ -223,6 +233,7 @@ def suggest(
     ignore: Ignore = None,
     group: Group = None,
     time_column: TimeColumn = None,
+    encoder: Encoder = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -234,7 +245,7 @@ def suggest(
     run(
         Reading(table, sheet, encoding, decimal, day_first),
         Labeling(_only(target), unlabeled, no_label or [], keep_case, task),
-        Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column),
+        Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder),
         n,
         output,
     )

@@ -12,6 +12,7 @@ from coensemble._model.filling import (
     refuse_own_output,
 )
 from coensemble._tables.columns import SAMPLE_ROWS, Conventions, is_numbers
+from coensemble._tables.columns.pictures import has_pictures, names_pictures, read_paths
 from coensemble._tables.files import TableFile, open_table
 from coensemble._tables.labels import read_amounts, read_classes, split_cells, why_numeric
 from coensemble._utils.checks import check_option
@@ -69,13 +70,17 @@ def read_input(reading: Reading, labeling: Labeling, seed: int) -> Iterator[Inpu
         frame, start, n_read = sample.frame, 0, sample.n_rows
         notes: list[str] = []
         if labeling.unlabeled is not None:
+            # Paths will be taken from the other table's folder.
+            for name in (name for name in frame if name != target and names_pictures(frame[name])):
+                if has_pictures(frame[name], file.folder):
+                    frame[name] = read_paths(frame[name], file.folder)
             file = stack.enter_context(
                 open_table(labeling.unlabeled, names, None, reading.encoding)
             )
             sample = read_sample(file, find_name(target, file.names), labeling.no_label, seed)
             start, frame = len(frame), _stack(frame, sample, file, target, notes)
             n_read += sample.n_rows
-        conventions = Conventions(reading.decimal or file.decimal, reading.day_first)
+        conventions = Conventions(reading.decimal or file.decimal, reading.day_first, file.folder)
         labels = _read_labels(frame.pop(target), labeling, conventions, declared.get(target))
         coded = [
             name

@@ -52,6 +52,8 @@ def make_model(learning: Learning, data: Input) -> Any:
         use_unlabeled=not learning.supervised_only,
         n_trials=learning.trials,
         extra_candidates=[_import_candidate(path) for path in learning.candidates or []] or None,
+        encoder=learning.encoder,
+        picture_folder=data.conventions.folder,
         column_kinds=kinds,
         group_column=learning.group,
         time_column=learning.time_column,

@@ -31,6 +31,7 @@ class Learning:
     ignore: list[str]
     group: str | None
     time_column: str | None
+    encoder: str | None = None
     supervised_only: bool = False
     metric: str = "accuracy"
     trials: int | None = None

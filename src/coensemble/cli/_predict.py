@@ -23,6 +23,7 @@ def run(
     jobs: int,
     output: Path | None,
     cluster: str | None,
+    encoder_folder: str | None,
 ) -> None:
     output = output or default_output(reading.table)
     check_outputs(output, [], [model, reading.table])
@@ -33,12 +34,13 @@ def run(
     encoder = saved.predictor.encoder
     if not isinstance(encoder, TableEncoder):
         raise InputError(f"{model} was fitted to a sparse matrix; use it from Python.")
+    encoder.require_encoders(encoder_folder)
     wanted = [column.name for column in encoder.columns]
     with (
         connect(cluster) as client,
         open_table(reading.table, wanted, reading.sheet, reading.encoding) as file,
     ):
-        conventions = Conventions(reading.decimal or file.decimal, reading.day_first)
+        conventions = Conventions(reading.decimal or file.decimal, reading.day_first, file.folder)
         job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
         counts = write(job, file, output, jobs, client)
     say([*file.notes, f"{job.describe(counts)}.", f"Wrote {name_of(output)}"], [output])

@@ -39,7 +39,10 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 def say(lines: Sequence[str], outputs: Sequence[Path | None]) -> None:
     """Print to standard output, unless data goes there."""
-    typer.echo("\n".join(lines), err=STANDARD_STREAM in outputs)
+    is_taken = any(
+        str(path) in (str(STANDARD_STREAM), "/dev/stdout", "/dev/fd/1") for path in outputs
+    )
+    typer.echo("\n".join(lines), err=is_taken)
 
 
 def name_of(path: Path) -> str:
@@ -51,6 +54,8 @@ def column_lines(summary: dict[str, Any]) -> list[str]:
     for column in summary["columns"]:
         reason = f" ({column['reason']})" if column["reason"] else ""
         groups.setdefault(column["kind"] + reason, []).append(column["name"])
+    for name, encoder in summary["encoders"].items():
+        groups.setdefault(f"embedded by {encoder}", []).append(name)
     return ["Columns:", *(f"  {kind}: {listing(names)}" for kind, names in groups.items())]
 
 

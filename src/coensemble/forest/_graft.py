@@ -1,12 +1,13 @@
 """Grafting (Webb): new leaves for the parts of a leaf's region that hold none of its evidence."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.stats import binom
 
 from coensemble._engines.learners import Labeled
+from coensemble._utils.compile import kernel
 from coensemble._utils.typing import Array
 from coensemble.forest._editable import EditableTree, Node
 
@@ -15,7 +16,7 @@ _MAX_ANCESTOR_ROWS = 5_000
 _SIGNIFICANCE = 0.05
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _best_cut(
     values: Array, y: Array, weight: Array, edge: Array, limit: Array, own: int, best: Array
 ) -> tuple[float, int, float]:
@@ -93,7 +94,7 @@ def _graft_leaf(
     right = data.X[rows[data.y[rows] == own]]
     limits = [np.fmin.reduce(right), -np.fmax.reduce(right)]
     edges = _edges(tree, path, index, data.X.shape[1])
-    cuts = []
+    cuts: list[tuple[Any, ...]] = []
     for ancestor in path:
         for side, view in enumerate(ancestor.sorted_rows):
             counts = np.zeros(data.n_classes)

@@ -1,5 +1,10 @@
 """Supervised learners as functions from labeled rows to a transform of class scores or numbers."""
 
+from coensemble._engines.learners._gaussian_process import (
+    MAX_LIKELIHOOD_ROWS,
+    gaussian_process,
+    likelihood,
+)
 from coensemble._engines.learners._gaussians import gaussians
 from coensemble._engines.learners._kernels import (
     MAX_EXACT_ROWS,
@@ -15,6 +20,7 @@ from coensemble._engines.learners._metrics import (
     association,
     discriminant,
     gradients,
+    level_means,
     separation,
     within_classes,
 )
@@ -24,17 +30,21 @@ from coensemble._engines.learners._trees import boosting, forest
 
 __all__ = [
     "MAX_EXACT_ROWS",
+    "MAX_LIKELIHOOD_ROWS",
     "Labeled",
     "Nystroem",
     "association",
     "boosting",
     "discriminant",
     "forest",
+    "gaussian_process",
     "gaussians",
     "gradients",
     "gram",
     "kernel_gamma",
     "kernel_ridge",
+    "level_means",
+    "likelihood",
     "logistic",
     "neighbors",
     "network",

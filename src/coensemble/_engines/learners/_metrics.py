@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from coensemble._engines.learners._kernels import kernel_ridge
 from coensemble._engines.learners._labeled import Labeled
 from coensemble._engines.transforms import Chain, Linear, Scale, Select, Transform, kernel_matrix
-from coensemble._utils.linalg import flag_columns, one_hot, squared_distances, squared_norms
+from coensemble._utils.linalg import (
+    flag_columns,
+    inverse,
+    one_hot,
+    squared_distances,
+    squared_norms,
+)
 from coensemble._utils.typing import Array
 
 _MAX_SCORES = 12
@@ -118,3 +125,26 @@ def gradients(
             size = np.maximum(size, 0) + 1e-30
             stretch = (axes * (size / size.mean()) ** (power / 2))[:, size > 1e-5 * size.max()]
     return _weigh_columns(stretch**2) if diagonal else Linear(stretch, np.zeros(stretch.shape[1]))
+
+
+def level_means(data: Labeled, *, prior: float = 5.0, n_axes: int = 3) -> Transform:
+    """Replace the flags of each category by its levels' mean targets (target encoding).
+
+    A mean is pulled towards the overall one as by `prior` more rows. The means of many classes
+    are reduced to their main `n_axes`.
+    """
+    width, residuals = data.X.shape[1], data.targets - data.mean_target
+    sources = np.arange(width) if data.sources is None else data.sources
+    low, ranges, is_flag = data.X.min(axis=0), np.ptp(data.X, axis=0), flag_columns(data.X)
+    residuals, parts = residuals / (np.sqrt(squared_norms(residuals).mean()) + 1e-12), []
+    for features in np.split(np.arange(width), np.flatnonzero(np.diff(sources)) + 1):
+        weights = np.eye(len(features))
+        if len(features) > 2 and is_flag[features].all():
+            raised = (data.X[:, features] > low[features]) * data.weight[:, None]
+            means = raised.T @ residuals / (raised.sum(axis=0) + prior)[:, None]
+            axes = np.linalg.svd(raised @ means, full_matrices=False)[2]
+            n_kept = min(n_axes, max(residuals.shape[1] - 1, 1))
+            weights = 3 * means @ axes[:n_kept].T * inverse(ranges[features])[:, None]
+        parts.append(sparse.csr_array(weights))
+    weights = sparse.csr_array(sparse.block_diag(parts))
+    return Linear(weights, np.zeros(weights.shape[1]))

@@ -30,8 +30,8 @@ def logistic(data: Labeled, *, cost: float = 1.0) -> Transform:
 
 def ridge(data: Labeled, *, cost: float = 1.0) -> Transform:
     """Linear least squares, with a penalty of `1 / cost`."""
-    model = Ridge(1 / cost, tol=1e-3).fit(data.X, data.targets[:, 0], sample_weight=data.weight)
-    return Linear(model.coef_[:, None], np.array([model.intercept_]))
+    model = Ridge(1 / cost, tol=1e-3).fit(data.X, data.targets, sample_weight=data.weight)
+    return Linear(np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_))
 
 
 def network(

@@ -6,18 +6,20 @@ predicted, and no other library's objects are needed to read it back. Transforms
 precision, so that a row's result does not depend on its batch.
 """
 
-from coensemble._engines.transforms._base import Average, Chain, Record, Transform
+from coensemble._engines.transforms._base import Average, Chain, Record, Stack, Transform
 from coensemble._engines.transforms._models import (
     Gaussian,
     Kernel,
     Linear,
     Neighbors,
     Pairwise,
+    Similarities,
     kernel_matrix,
 )
 from coensemble._engines.transforms._region import Region, fit_region, hedge
 from coensemble._engines.transforms._steps import (
     Condense,
+    Exp,
     Levels,
     Log,
     Products,
@@ -34,6 +36,7 @@ __all__ = [
     "Average",
     "Chain",
     "Condense",
+    "Exp",
     "Gaussian",
     "Kernel",
     "Levels",
@@ -48,7 +51,9 @@ __all__ = [
     "Region",
     "Scale",
     "Select",
+    "Similarities",
     "Softmax",
+    "Stack",
     "Transform",
     "Trees",
     "UnitRows",

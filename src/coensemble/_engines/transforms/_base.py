@@ -1,8 +1,10 @@
-"""What a transform is, and the two ways to combine transforms."""
+"""What a transform is, and the ways to combine transforms."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from typing import Any, dataclass_transform
+
+import numpy as np
 
 from coensemble._utils.linalg import total
 from coensemble._utils.typing import Array
@@ -51,3 +53,12 @@ class Average(Transform):
         return total(
             weight * part(X) for weight, part in zip(self.weights, self.parts, strict=True)
         )
+
+
+class Stack(Transform):
+    """The results of several transforms, side by side."""
+
+    parts: list[Transform]
+
+    def __call__(self, X: Any) -> Array:
+        return np.hstack([part(X) for part in self.parts])

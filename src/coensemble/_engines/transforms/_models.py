@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from coensemble._engines.transforms._base import Transform
-from coensemble._utils.linalg import by_blocks, squared_distances, squared_norms
+from coensemble._utils.linalg import by_blocks, dense, squared_distances, squared_norms
 from coensemble._utils.typing import Array, Matrix
 
 
@@ -24,13 +24,15 @@ class Linear(Transform):
 def kernel_matrix(squared: Array, kernel: str, gamma: float) -> Array:
     """Turn squared distances into similarities, in place."""
     squared *= gamma
-    if kernel == "laplace":
+    if kernel != "gaussian":
         np.sqrt(squared, out=squared)
+    if kernel == "matern":
+        return (1 + squared) * np.exp(-squared)
     return np.exp(np.negative(squared, out=squared), out=squared)
 
 
 class Kernel(Transform):
-    """A weighted sum of "gaussian" or "laplace" bumps around `centers`."""
+    """A weighted sum of "gaussian", "laplace" or "matern" bumps around `centers`."""
 
     centers: Matrix
     weights: Array
@@ -51,6 +53,20 @@ class Kernel(Transform):
             return kernel_matrix(squared, self.kernel, self.gamma) @ self.weights + self.bias
 
         return by_blocks(score, X, centers.shape[0])
+
+
+class Similarities(Transform):
+    """A row's similarity to each of the `centers`, by a kernel of `Kernel` or a "linear" one."""
+
+    centers: Matrix
+    kernel: str
+    gamma: float
+
+    def __call__(self, X: Matrix) -> Array:
+        centers = self.centers.astype(np.float64)
+        if self.kernel == "linear":
+            return self.gamma * dense(X @ centers.T)
+        return kernel_matrix(squared_distances(X, centers), self.kernel, self.gamma)
 
 
 class Pairwise(Transform):

@@ -102,6 +102,15 @@ class Log(Transform):
         return np.log(np.maximum(X, 0) + self.floor)
 
 
+class Exp(Transform):
+    """The exponential function, which grows no further beyond `limit`."""
+
+    limit: float
+
+    def __call__(self, X: Array) -> Array:
+        return np.exp(np.minimum(X, self.limit))
+
+
 class Softmax(Transform):
     """Scores as probabilities."""
 

@@ -157,4 +157,5 @@ def fill_folder(
                 if isinstance(result, Failure):
                     raise RunError(f"{folder.parts[position][0]} failed. {result.reason}")
                 counts += result
+        folder.notes += executor.fallbacks
         return counts

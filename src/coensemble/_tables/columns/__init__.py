@@ -12,6 +12,7 @@ from coensemble._tables.columns._kinds import (
     USED_KINDS,
     decide_kinds,
     is_numbers,
+    is_sentences,
 )
 from coensemble._tables.columns._roles import read_groups, read_measurements, read_times
 
@@ -24,6 +25,7 @@ __all__ = [
     "Conventions",
     "decide_kinds",
     "is_numbers",
+    "is_sentences",
     "read_groups",
     "read_measurements",
     "read_times",

@@ -40,6 +40,8 @@ class Column(Record):
     first_year: int | None = None
     #: The length of a column's lists of numbers.
     length: int = 0
+    #: The folder that the paths of a column of pictures start from.
+    folder: str = ""
 
     def numbers(self, cells: pd.Series) -> Array:
         """Return the cells of a number or date column as numbers; dates as days since 1970."""
@@ -50,10 +52,11 @@ class Column(Record):
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a table writes numbers and dates; None where the cells are to tell."""
+    """How a table writes numbers and dates, None where the cells are to tell, and its `folder`."""
 
     decimal: str | None = None
     day_first: bool | None = None
+    folder: str = ""
 
 
 def describe_cells(column: Column, sample: pd.Series) -> Column:

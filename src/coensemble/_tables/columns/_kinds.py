@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coensemble._tables.columns import cells as _cells
-from coensemble._tables.columns import dates
+from coensemble._tables.columns import dates, pictures
 from coensemble._tables.columns._conventions import (
     SAMPLE_ROWS,
     Column,
@@ -25,7 +25,17 @@ from coensemble._utils.linalg import at_most
 from coensemble._utils.spelling import require_name
 from coensemble._utils.typing import Array
 
-KINDS = ("number", "category", "date", "text", "vector", "identifier", "constant", "ignored")
+KINDS = (
+    "number",
+    "category",
+    "date",
+    "text",
+    "picture",
+    "vector",
+    "identifier",
+    "constant",
+    "ignored",
+)
 USED_KINDS = KINDS[:-3]
 #: Coded values are also tried as levels, and numeric categories as numbers, up to this many.
 FEW_LEVELS = 12
@@ -34,6 +44,11 @@ _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|no|nr|number|serial)\W*$|^id[\W_]|^unnamed|^__index|^#$)"
     r"|[a-z](Id|ID)$"
 )
+# Under such a name, numbers from 1954 to 2064 as a spreadsheet counts days are dates.
+_DATE_NAME = re.compile(
+    r"(?i)(^|[\W_])(date|datum|fecha|day|dob|timestamp)([\W_]|$)|[a-z](date|_at|_on)$|^(created|opened|updated|born|when)$"
+)
+_SERIAL = r"^[2-5]\d{4}(\.\d+)?$"
 _PART = re.compile(r"[^\W\d_]{2,}|(?<![^\W_])\d{2,}(?![^\W_])")
 _HASH = re.compile(r"(?i)([a-z]+[\W_]|0x)?(?=.*\d[a-f])[\da-f-]{8,}")
 
@@ -57,7 +72,7 @@ def decide_kinds(
     columns = [
         Column(name, chosen[name], "as asked")
         if name in chosen
-        else Column(name, _kind(name, sample[name], frame[name]))
+        else _decide(name, sample[name], frame[name], conventions.folder)
         for name in names
     ]
     added = find_earlier_outputs(sample) - set(chosen)
@@ -78,6 +93,7 @@ def decide_kinds(
             for c in columns
         ]
     columns = [describe_cells(column, sample[column.name]) for column in columns]
+    columns = [replace(c, folder=conventions.folder) if c.kind == "picture" else c for c in columns]
     return settle_spelling(frame, columns, conventions, must_know=True)
 
 
@@ -97,6 +113,14 @@ def is_numbers(cells: pd.Series) -> bool:
     return strays <= max(0.05 * filled, filled >= 8) or _cells.is_yes_or_no(text.drop_null())
 
 
+def _decide(name: str, sample: pd.Series, whole: pd.Series, folder: str) -> Column:
+    if not pictures.names_pictures(sample):
+        return Column(name, _kind(name, sample, whole))
+    if pictures.has_pictures(sample, folder):
+        return Column(name, "picture")
+    return Column(name, _kind(name, sample, whole), "names of pictures that are not there")
+
+
 def _kind(name: str, sample: pd.Series, whole: pd.Series) -> str:
     if dates.is_typed_date(sample):
         return "date" if whole.nunique(dropna=False) > 1 else "constant"
@@ -109,6 +133,11 @@ def _kind(name: str, sample: pd.Series, whole: pd.Series) -> str:
             return "constant"
         if isinstance(sample.dtype, pd.CategoricalDtype) and n_values > FEW_LEVELS:
             return "number" if sample.dtype.ordered else "category"
+        if (
+            _DATE_NAME.search(name)
+            and _cells.share_matching(_cells.read_text(sample), _SERIAL) == 1
+        ):
+            return "date"
         return "identifier" if _counts_rows(name, numbers, whole) else "number"
     text = _cells.read_text(sample)
     if len(pc.unique(pc.utf8_lower(text))) == 1:
@@ -129,9 +158,18 @@ def _counts_rows(name: str, numbers: Array, whole: pd.Series) -> bool:
     return bool(_IDENTIFIER_NAME.search(name) or (counts_up and not name.isdigit()))
 
 
-def _kind_of_words(values: pa.Array, n_filled: int) -> str:
+def _mean_words(values: pa.Array) -> float:
     # Scripts without spaces have about a word to every two characters.
-    words = pc.mean(pc.count_substring_regex(values, "[\u3040-\u9fff]{2}|\\s+")).as_py() + 1
+    return (pc.mean(pc.count_substring_regex(values, "[\u3040-\u9fff]{2}|\\s+")).as_py() or 0) + 1
+
+
+def is_sentences(cells: pd.Series) -> bool:
+    """Whether the texts of a column are longer than names and titles are."""
+    return _mean_words(_cells.read_text(cells.iloc[:1000])) >= 4
+
+
+def _kind_of_words(values: pa.Array, n_filled: int) -> str:
+    words = _mean_words(values)
     mostly_distinct = len(values) >= max(10, 0.5 * n_filled)
     if words >= 1.8 and (mostly_distinct or len(values) > (30 if words >= 4 else 300)):
         return "text"

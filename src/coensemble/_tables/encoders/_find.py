@@ -18,7 +18,7 @@ from coensemble._tables.encoders._hub import fetch
 from coensemble._tables.encoders._networks import PictureNetwork, TextNetwork
 from coensemble._utils.errors import InputError
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("coensemble.encoders")
 
 _DEFAULTS = {"text": "Xenova/all-MiniLM-L6-v2", "picture": "facebook/dinov2-small"}
 _REVISIONS = {

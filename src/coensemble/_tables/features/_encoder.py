@@ -1,142 +1,45 @@
 """Turning the columns of a table into features."""
 
-from dataclasses import replace
+import re
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from coensemble._engines.transforms import Record, Scale, Transform
+from coensemble._engines.transforms import Transform
 from coensemble._tables.columns import USED_KINDS, Column, Conventions, settle_spelling
 from coensemble._tables.columns import cells as _cells
+from coensemble._tables.encoders import Encoder, require_encoder
 from coensemble._tables.features._blocks import Features
-from coensemble._tables.features._words import Words, fit_words
+from coensemble._tables.features._codes import (
+    Categories,
+    Quantities,
+    fit_categories,
+    fit_quantities,
+)
+from coensemble._tables.features._embeddings import embed_column, logger, modality_of
+from coensemble._tables.features._words import MAX_TERMS, Words, fit_words
 from coensemble._utils.errors import InputError
-from coensemble._utils.limits import MAX_COLUMNS, check_limit
-from coensemble._utils.linalg import dense
-from coensemble._utils.spelling import case_matters, find_name, fold, listing
-from coensemble._utils.typing import Array, Table
+from coensemble._utils.spelling import find_name, listing, name_key
+from coensemble._utils.typing import Array
 
-MAX_LEVELS = 200
-
-
-def as_frame(X: Table) -> pd.DataFrame:
-    """Return `X` as a pandas frame with distinct text names; those of an array count up."""
-    check_limit(X.shape[1], MAX_COLUMNS, "columns")
-    if not isinstance(X, pd.DataFrame):
-        X = pa.table(X).to_pandas() if hasattr(X, "columns") else pd.DataFrame(dense(X), copy=False)
-    X = X.set_axis(pd.Index([str(name) for name in X.columns], dtype=object), axis=1)
-    if X.columns.has_duplicates:
-        raise InputError(f"Two columns are called {X.columns[X.columns.duplicated()][0]!r}.")
-    return X.infer_objects()
-
-
-def _measure(cells: pd.Series, column: Column) -> Array:
-    """Return the quantities that a column gives, with NaN for its gaps."""
-    if column.kind == "number":
-        return column.numbers(cells)[:, None]
-    if column.kind == "vector":
-        return _cells.read_vectors(cells, column.length)
-    if column.kind == "date":
-        days = column.numbers(cells)
-        year, day = (2 * np.pi * (days / period % 1) for period in (365.2425, 1))
-        weekday = (np.floor(days) + 3) % 7
-        return np.c_[days, np.sin(year), np.cos(year), weekday, np.sin(day), np.cos(day)]
-    text = _cells.read_text(cells).fill_null("")
-    counts = [pc.count_substring_regex(text, kind).to_numpy() for kind in (r"\S", r"\d")]
-    return np.log1p(np.column_stack(counts))
-
-
-class Quantities(Record):
-    """Quantities measured from their median, in units of their typical distance from it.
-
-    Both are order statistics and the result is rounded to single precision, so a change of
-    units or offset gives the very same features. A gap becomes the median, and a flag.
-    """
-
-    kept: Array
-    scale: Scale
-    flags_gaps: bool
-
-    def encode(self, cells: pd.Series, column: Column) -> Array:
-        raw = _measure(cells, column)
-        scaled = self.scale(raw[:, self.kept]).clip(-1e15, 1e15)
-        scaled[np.isnan(scaled)] = 0
-        return np.c_[scaled, np.isnan(raw[:, 0])] if self.flags_gaps else scaled
-
-    @property
-    def width(self) -> int:
-        return len(self.kept) + self.flags_gaps
-
-
-def _fit_quantities(cells: pd.Series, column: Column) -> Quantities:
-    raw = _measure(cells, column)
-    gaps = np.isnan(raw[:, 0])
-    kept, centers, factors = [], [], []
-    for j, each in enumerate(raw.T):
-        if len(values := each[~np.isnan(each)]) == 0:
-            continue
-        center = np.partition(values, len(values) // 2)[len(values) // 2]
-        distances = np.abs(values - center)[values != center]
-        if len(distances):
-            kept.append(j)
-            centers.append(center)
-            factors.append(1 / np.partition(distances, len(distances) // 2)[len(distances) // 2])
-    scale = Scale(np.array(centers), np.array(factors))
-    return Quantities(np.array(kept, dtype=int), scale, bool(0 < gaps.mean() < 1))
-
-
-def _levels(cells: pd.Series, keep_case: bool) -> tuple[Array, list[str]]:
-    """Return each cell's place in a list of folded values, in which a gap is the empty text."""
-    index, values = pd.factorize(_cells.read_text(cells).fill_null("").to_pandas())
-    merged, levels = pd.factorize(np.array([fold(v, keep_case=keep_case) for v in values], object))
-    return merged[index], levels.tolist()
-
-
-def _unpadded(level: str) -> str:
-    return level.lstrip("0") or "0" if level.isdigit() else level
-
-
-class Categories(Record):
-    """One flag per level. A level that is not listed raises no flag."""
-
-    levels: list[str]
-    keep_case: bool
-
-    def encode(self, cells: pd.Series, column: Column) -> Array:
-        index, levels = _levels(cells, self.keep_case)
-        # A spreadsheet drops the zeros before a code, so 123 is 00123 unless both are known.
-        known = {_unpadded(level): i for i, level in enumerate(self.levels)}
-        known |= {level: i for i, level in enumerate(self.levels)}
-        position = np.array([known.get(level, known.get(_unpadded(level), -1)) for level in levels])
-        return position[index, None] == np.arange(len(self.levels))
-
-    @property
-    def width(self) -> int:
-        return len(self.levels)
-
-
-def _fit_categories(cells: pd.Series, n_labeled: int) -> Categories:
-    keep_case = case_matters(pc.unique(_cells.read_text(cells).drop_null()).to_pylist())
-    index, levels = _levels(cells, keep_case)
-    counts = np.bincount(index)
-    # Levels rank by how much can be learned about them, and never by how they are spelled.
-    ranked = np.lexsort((-counts, -np.bincount(index[:n_labeled], minlength=len(levels))))
-    if len(levels) > MAX_LEVELS:
-        ranked = ranked[counts[ranked] > 1]
-    kept = ranked[: len(levels) - 1 if len(levels) <= 2 else MAX_LEVELS]
-    return Categories([levels[i] for i in kept], keep_case)
+# A category with more levels than this is also read as words, which its levels may share.
+_MANY_LEVELS = 50
 
 
 class TableEncoder(Transform):
-    """The features of a table's used `columns`: a dense block, and a sparse one of `words`."""
+    """The features of a table's used `columns`, in blocks.
+
+    Each column has dense `codes`. Some also have `words`, or vectors from one of the `encoders`.
+    """
 
     columns: list[Column]
     codes: list[Quantities | Categories]
     words: dict[str, Words]
+    encoders: dict[str, Encoder] = field(default_factory=dict)
 
     @property
     def sources(self) -> Array:
@@ -166,7 +69,21 @@ class TableEncoder(Transform):
                     f"The model learned {column.name!r} as a {column.kind}, but here it holds "
                     f"cells such as {text[unread[0]].as_py()[:40]!r}, which cannot be read as one."
                 )
+        folder = conventions.folder
+        columns = [replace(c, folder=folder) if c.kind == "picture" else c for c in columns]
         return replace(self, columns=columns)
+
+    def require_encoders(self, folder: str | None) -> None:
+        """Find the weights of the encoders, or say which are missing.
+
+        A `folder` is for the text encoder, or for that of pictures if there is no text.
+        """
+        used = {
+            modality_of(c): self.encoders[c.name] for c in self.columns if c.name in self.encoders
+        }
+        for modality, encoder in used.items():
+            is_meant = modality == "text" or len(used) == 1
+            require_encoder(encoder, modality, folder if is_meant else None, logger.warning)
 
     def __call__(self, X: Any) -> Features:
         frame = self.match(X)
@@ -179,17 +96,37 @@ class TableEncoder(Transform):
         if self.words:
             texts = [words(frame[name]) for name, words in self.words.items()]
             blocks["sparse"] = sparse.hstack(texts, format="csr")
+        if embedded := [column for column in self.columns if column.name in self.encoders]:
+            vectors = [embed_column(self.encoders[c.name], c, frame[c.name]) for c in embedded]
+            blocks["embedding"] = np.hstack(vectors)
         return Features(blocks)
 
 
+def has_words(column: Column, cells: pd.Series) -> bool:
+    """Whether a column is free text, or a category with many levels that are words."""
+    if column.kind != "category":
+        return column.kind == "text"
+    levels = pc.unique(_cells.read_text(cells).drop_null())
+    return len(levels) > _MANY_LEVELS and _cells.share_matching(levels, r"\pL{3}") > 0.5
+
+
+def _natural_order(column: Column) -> list[Any]:
+    parts = re.split(r"([0-9]+)", name_key(column.name))
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
 def fit_encoder(frame: pd.DataFrame, columns: list[Column], n_labeled: int) -> TableEncoder:
-    """Learn scales, levels and vocabularies from `frame`, whose labeled rows come first."""
-    used = [column for column in columns if column.kind in USED_KINDS]
+    """Learn scales, levels and vocabularies from `frame`, whose labeled rows come first.
+
+    The columns are sorted by name, so that their order in the table changes no result.
+    """
+    used = sorted((column for column in columns if column.kind in USED_KINDS), key=_natural_order)
     codes: list[Quantities | Categories] = [
-        _fit_categories(frame[column.name], n_labeled)
+        fit_categories(frame[column.name], n_labeled)
         if column.kind == "category"
-        else _fit_quantities(frame[column.name], column)
+        else fit_quantities(frame[column.name], column)
         for column in used
     ]
-    words = {column.name: fit_words(frame[column.name]) for column in used if column.kind == "text"}
-    return TableEncoder(used, codes, words)
+    wordy = [column.name for column in used if has_words(column, frame[column.name])]
+    n_terms = min(MAX_TERMS, 2 * MAX_TERMS // max(len(wordy), 1))
+    return TableEncoder(used, codes, {name: fit_words(frame[name], n_terms) for name in wordy})

@@ -16,18 +16,18 @@ from coensemble._utils.typing import Array, Matrix
 
 MAX_TERMS = 40_000
 # Only the start of a very long cell is read, so that one cell cannot stall the run.
-_MAX_CHARACTERS = 10_000
+MAX_CHARACTERS = 10_000
 
 
 def _terms(token: str) -> list[str]:
-    """A token's words, marked with `=`, and its sequences of two to four characters."""
+    """Return a token's words, marked with `=`, and its sequences of two to four characters."""
     padded = f" {re.sub(r'[0-9]', '0', token)} "
     pieces = [padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)]
     return [f"= {word}" for word in re.findall(r"\w+", token)] + pieces
 
 
 def _incidence(lists: list[list[str]], columns: Array, width: int) -> Matrix:
-    """A row of counts for each list, whose items belong in `columns`; -1 is no column."""
+    """Return a row of counts for each list, whose items belong in `columns`; -1 is no column."""
     rows = np.repeat(np.arange(len(lists)), [len(each) for each in lists])
     known = columns >= 0
     ones = np.ones(known.sum(), dtype=np.float32)
@@ -41,7 +41,7 @@ def _flat(lists: Iterable[list[str]]) -> Array:
 def _count(cells: pd.Series, vocabulary: pd.Index | None) -> tuple[Matrix, pd.Index]:
     """Count terms per cell. Each distinct token is taken apart only once."""
     tokens = [
-        (text or "")[:_MAX_CHARACTERS].lower().split() for text in read_text(cells).to_pylist()
+        (text or "")[:MAX_CHARACTERS].lower().split() for text in read_text(cells).to_pylist()
     ]
     token_index, distinct = pd.factorize(_flat(tokens))
     terms = [_terms(token) for token in distinct]
@@ -74,10 +74,10 @@ class Words(Transform):
         )
 
 
-def fit_words(cells: pd.Series) -> Words:
+def fit_words(cells: pd.Series, n_terms: int = MAX_TERMS) -> Words:
     counts, vocabulary = _count(cells, None)
     frequency = np.bincount(counts.indices, minlength=len(vocabulary))
-    kept = np.sort(np.argsort(-frequency, kind="stable")[:MAX_TERMS])
+    kept = np.sort(np.argsort(-frequency, kind="stable")[:n_terms])
     # A word that came once may come again if the rows are few; a reference number will not.
     may_return = (len(cells) <= 1000) & ~vocabulary[kept].str.contains(r"^= .*\d")
     kept = kept[(frequency[kept] > 1) | may_return]

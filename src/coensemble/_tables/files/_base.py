@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import pandas as pd
@@ -58,6 +59,12 @@ class TableFile(ABC):
         #: "number" or "category" for the columns whose kind the file itself declares.
         self.declared_kinds: dict[str, str] = {}
         self._is_checked = False
+
+    @property
+    def folder(self) -> str:
+        """The folder that paths in the table start from; for a stream, the working directory."""
+        path = Path(self.source.name)
+        return str(path.absolute().parent if path.is_file() or path.is_dir() else Path.cwd())
 
     @abstractmethod
     def chunks(self) -> Iterator[pd.DataFrame]:

@@ -4,7 +4,6 @@ import gzip
 import re
 import shutil
 import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +22,7 @@ from coensemble._tables.files._json_lines import JsonLinesFile, write_json_lines
 from coensemble._tables.files._source import Source
 from coensemble._utils.atomic import write_atomically
 from coensemble._utils.errors import InputError
+from coensemble._utils.scratch import scratch_folder
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "jsonl", "arff"]
 
@@ -74,7 +74,7 @@ def open_table(
         source = Source(path, "standard input" if path == STANDARD_STREAM else str(path), encoding)
         if path == STANDARD_STREAM or path.is_fifo():
             # A table is read twice, once to learn from it and once to copy it.
-            copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "table"
+            copy = stack.enter_context(scratch_folder()) / "table"
             stream = sys.stdin.buffer if path == STANDARD_STREAM else open(path, "rb")  # noqa: SIM115
             with stream, open(copy, "wb") as file:
                 shutil.copyfileobj(stream, file)

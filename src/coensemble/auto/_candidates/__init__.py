@@ -3,16 +3,16 @@
 from coensemble.auto._candidates._candidate import Candidate
 from coensemble.auto._candidates._distances import DISTANCES
 from coensemble.auto._candidates._learners import LEARNERS, Choices
-from coensemble.auto._candidates._portfolio import NETWORKS, PORTFOLIOS, Portfolio
+from coensemble.auto._candidates._portfolio import NETWORKS, Portfolio, portfolio_for
 from coensemble.auto._candidates._semi_supervised import Pool
 
 __all__ = [
     "DISTANCES",
     "LEARNERS",
     "NETWORKS",
-    "PORTFOLIOS",
     "Candidate",
     "Choices",
     "Pool",
     "Portfolio",
+    "portfolio_for",
 ]

@@ -43,6 +43,8 @@ DISTANCES = {
     "soft_column_gradients": _gradients(10_000, diagonal=True, rounds=3, power=0.6),
     "gradients": _gradients(100),
     "soft_gradients": _gradients(100, power=0.5),
+    "likelihood": Distance((learners.likelihood,), seconds=costs.likelihood),
+    "level_means": Distance((learners.level_means,)),
     "within_classes": Distance((partial(learners.within_classes, shrinkage=0.03),), 100),
     "soft_within_classes": Distance((_SOFT_SEPARATION, learners.within_classes), 100),
     "discriminant": Distance((learners.discriminant,), 100),

@@ -65,7 +65,8 @@ LEARNERS = {
         learners.support_vectors, settings=_KERNEL | {"cost": (0.5, 500.0)}, max_outputs=30
     ),
     "logistic": Learner(learners.logistic, costs.linear, {"cost": (0.01, 100.0)}),
-    "ridge": Learner(learners.ridge, costs.linear, {"cost": (0.01, 100.0)}, predicts=("numbers",)),
+    "ridge": _EITHER(learners.ridge, costs.least_squares, {"cost": (0.01, 100.0)}),
+    "gaussian_process": _EITHER(learners.gaussian_process, costs.gaussian_process),
     "gaussians": Learner(learners.gaussians, costs.gaussians, _GAUSSIANS, max_features=100),
     "neighbors": _EITHER(learners.neighbors, costs.linear, {"k": [3, 5, 10, 15, 30]}),
     "forest": _TREES(

@@ -1,13 +1,16 @@
-"""The candidates that every search starts from, in the order in which they are tried."""
+"""The candidates that a search starts from, for each kind of table and of target."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
+from itertools import chain, zip_longest
 
 from coensemble.auto._candidates._candidate import Candidate
 
-_N_FIRST = 16
+#: Tried on request, since they need torch.
+NETWORKS = [Candidate("neural", method=name) for name in ("VAEClassifier", "PseudoLabelClassifier")]
 
 
 @dataclass(frozen=True)
@@ -15,90 +18,88 @@ class Portfolio:
     """Candidates by their role.
 
     `last_resort` is so fast that it can run in the calling process when nothing else finished in
-    time. The `unscored` ones vote with equal weights when no label can be held out. `sparse` ones
-    go first if the table has free text or is a wide sparse matrix. The `first` are cheap and
-    varied: they run on every fold, and set the bar that the `second` must approach on their first
-    folds. `students` learn from the ensemble's pseudo-labels, and may then join it.
+    time. The `unscored` ones vote with equal weights when no label can be held out. The `first`
+    are cheap and varied: they run on every fold, and set the bar that the `second` must approach
+    on their first folds. `students` learn from the ensemble's pseudo-labels, and may then join it.
+    Bayesian optimisation adds proposals by default only if the portfolio `tunes`.
     """
 
     last_resort: Candidate
     unscored: list[Candidate]
-    sparse: list[Candidate]
     first: list[Candidate]
     second: list[Candidate]
     students: list[Candidate]
+    tunes: bool
+
+
+@cache
+def ranked(name: str) -> list[Candidate]:
+    """Return one of the lists that `benchmarks/portfolio` ranks by merit."""
+    lines = files(__package__).joinpath("portfolios", f"{name}.jsonl").read_text().splitlines()
+    return [Candidate(**json.loads(line)) for line in lines]
 
 
 _gaussian = partial(Candidate, "kernel_ridge", width=0.7, ridge=0.05)
 _laplace = partial(Candidate, "kernel_ridge", kernel="laplace", width=2.0, ridge=0.01)
+_on_text = partial(Candidate, "ridge", "kernel", blocks=["sparse", "embedding"], cost=10.0)
 
-
-def _learned(lines: list[str]) -> Portfolio:
-    """The portfolio for classes, around the list that `benchmarks/portfolio` ranks by merit."""
-    ranked = [Candidate(**json.loads(line)) for line in lines]
-    teachers = [candidate for candidate in ranked if not candidate.taught]
-    return Portfolio(
-        Candidate("gaussians", reduce=60, covariance="tied", shrinkage=0.1),
-        [
-            _gaussian(),
-            _laplace("ranges"),
-            Candidate("logistic"),
-            Candidate("poisson", "ranges", reduce=50),
-            Candidate("poisson"),
-            Candidate("spreading"),
-        ],
-        [
-            Candidate("logistic", "sparse", cost=30.0),
-            Candidate("kernel_ridge", "sparse", width=1.5, ridge=0.05),
-            Candidate("kernel_ridge", "sparse", width=2.0, ridge=0.5),
-        ],
-        teachers[:_N_FIRST],
-        teachers[_N_FIRST:],
-        [candidate for candidate in ranked if candidate.taught],
-    )
-
-
-CLASSES = _learned(files(__package__).joinpath("classes.jsonl").read_text().splitlines())
-#: Tried on request, since they need torch.
-NETWORKS = [Candidate("neural", method=name) for name in ("VAEClassifier", "PseudoLabelClassifier")]
-NUMBERS = Portfolio(
-    Candidate("ridge", reduce=60),
-    [Candidate("ridge"), _laplace()],
-    [Candidate("ridge", "sparse", cost=3.0), Candidate("kernel_ridge", "sparse", width=1.5)],
-    [
-        Candidate("ridge"),
-        _gaussian(width=2.0, ridge=0.03),
-        _laplace("ranks", distance="column_gradients", width=4.0, ridge=0.03),
-        Candidate("boosting", leaves=6, features=0.7),
-        Candidate("forest", features=0.9),
-        _laplace(distance="gradients", width=4.0, ridge=0.03),
-        _gaussian(distance="association", width=1.5, ridge=0.3),
-        _gaussian(reduce=60, whiten=1.0, width=2.0, ridge=0.1),
+_LAST_RESORT = {
+    "classes": Candidate("gaussians", reduce=60, covariance="tied", shrinkage=0.1),
+    "numbers": Candidate("ridge", reduce=60),
+}
+_UNSCORED = {
+    "classes": [
+        _gaussian(),
+        _laplace("ranges"),
+        Candidate("logistic"),
+        Candidate("poisson", "ranges", reduce=50),
+        Candidate("poisson"),
+        Candidate("spreading"),
     ],
-    [
-        Candidate("forest", extra=False, features=0.6),
-        Candidate("forest", features=0.7, leaf=2),
-        Candidate("boosting", rounds=300, leaves=4, leaf=3, features=1.0),
-        Candidate("boosting", rounds=200, leaves=16, leaf=10),
-        Candidate("ridge", "ranks", cost=0.1),
-        Candidate("ridge", "products", cost=0.05),
-        Candidate("ridge", "levels", cost=0.3),
-        Candidate("svm", width=1.5, cost=2.0),
-        Candidate("network", depth=2, units=64, decay=0.3),
-        _laplace(width=4.0, ridge=0.1),
-        _laplace(distance="soft_column_gradients"),
-        _laplace("ranges", distance="soft_gradients", width=4.0, ridge=0.1),
-        _gaussian(distance="soft_column_gradients", width=1.0, ridge=0.01),
-        _gaussian(distance="soft_gradients", width=1.5, ridge=0.1),
-        _gaussian("ranks", width=1.5, ridge=0.3),
-        _gaussian("local", all_rows=True, width=1.5, ridge=0.1),
-        Candidate("harmonic", "ranks", distance="association"),
-        Candidate("laplacian_ridge", width=1.0, smoothness=1.0, ridge=0.03),
+    "numbers": [Candidate("ridge"), _laplace()],
+}
+_UNSCORED_TEXT = [_on_text(names=True), _on_text(names=True, smooth=0.6)]
+_ON_SPARSE = {
+    "classes": [
+        Candidate("logistic", "sparse", cost=30.0),
+        Candidate("kernel_ridge", "sparse", width=1.5, ridge=0.05),
+        Candidate("kernel_ridge", "sparse", width=2.0, ridge=0.5),
     ],
-    [
-        _laplace(distance="gradients", width=4.0, ridge=0.03, taught="distance"),
-        _laplace("ranks", distance="column_gradients", width=4.0, taught="distance"),
-        Candidate("boosting", leaves=8, features=0.7, taught="model"),
+    "numbers": [
+        Candidate("ridge", "sparse", cost=3.0),
+        Candidate("kernel_ridge", "sparse", width=1.5),
     ],
-)
-PORTFOLIOS = {"classes": CLASSES, "numbers": NUMBERS}
+}
+_NUMBERS_FROM_TEXT = [
+    _on_text(),
+    _on_text(cost=1.0),
+    _on_text(blocks=["embedding"], cost=3.0),
+    _on_text(blocks=["dense", "sparse", "embedding"]),
+    _on_text(blocks=["dense", "sparse", "embedding"], log=True),
+]
+_N_FIRST = 16
+
+
+def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:
+    """Return the portfolio for "classes" or "numbers", and for what the table holds.
+
+    `contents` has "numeric" or "mixed" for its ordinary columns, "text" for sentences,
+    "pictures", and "sparse" if it is a wide sparse matrix.
+    """
+    is_embedded = "text" in contents or "pictures" in contents
+    lists, unscored = [_ON_SPARSE[target]] * ("sparse" in contents), _UNSCORED[target]
+    if target == "numbers":
+        lists += [_ON_SPARSE[target] + _NUMBERS_FROM_TEXT] * is_embedded + [ranked("regression")]
+    else:
+        lists += [
+            ranked(name) for name in ("text", "pictures", "mixed", "numeric") if name in contents
+        ]
+    has_columns = "numeric" in contents or "mixed" in contents
+    if is_embedded and target == "classes":
+        unscored = _UNSCORED_TEXT + unscored * has_columns
+    # The best of each list go first.
+    merged = list({repr(c): c for c in chain(*zip_longest(*lists)) if c is not None}.values())
+    teachers = [candidate for candidate in merged if not candidate.taught]
+    students = [candidate for candidate in merged if candidate.taught]
+    first, second = teachers[:_N_FIRST], teachers[_N_FIRST:]
+    return Portfolio(_LAST_RESORT[target], unscored, first, second, students, has_columns)

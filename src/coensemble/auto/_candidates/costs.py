@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._engines.learners import MAX_EXACT_ROWS
+from coensemble._engines.learners import MAX_EXACT_ROWS, MAX_LIKELIHOOD_ROWS
 
 #: The seconds of one operation in a matrix product, and of one pass over a number in memory.
 FLOP, CELL = 2.5e-11, 4e-9
@@ -61,12 +61,30 @@ def propagation(size: Size, **_: Any) -> float:
     return size.n_nodes * (size.n_outputs + 6) * 80 * CELL
 
 
+def smoothing(size: Size) -> float:
+    return size.n_nodes * ((size.n_outputs + 100) * 25 * CELL + size.n_nodes * 10 * FLOP)
+
+
 def neighbor_graph(size: Size) -> float:
     return size.n_nodes**2 * (size.width + 15) * FLOP * 0.7
 
 
 def class_means(size: Size) -> float:
     return size.n_rows * size.width * 5 * CELL
+
+
+def likelihood(size: Size) -> float:
+    n_rows = min(size.n_rows, MAX_LIKELIHOOD_ROWS)
+    return 20 * n_rows**2 * (10 * CELL + FLOP * (2 * n_rows + 4 * size.width))
+
+
+def gaussian_process(size: Size, **_: Any) -> float:
+    return likelihood(size) + kernel(size)
+
+
+def least_squares(size: Size, **_: Any) -> float:
+    small, large = sorted([size.n_rows, size.width])
+    return small * large * (FLOP * (small + 4 * size.n_outputs) + 4 * CELL)
 
 
 def gradients(size: Size) -> float:

@@ -1,6 +1,5 @@
 """A small network that imitates the ensemble, for tables where predicting is most of the work."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from coensemble._engines.learners import Labeled, network
 from coensemble._engines.transforms import Chain
 from coensemble._model.predictor import Ensemble, in_chunks
+from coensemble._utils.threads import ignore_warnings
 from coensemble._utils.typing import Array, Table
 from coensemble.auto._search import Problem
 from coensemble.auto._workspace import Preparation
@@ -35,7 +35,7 @@ def distil(
     taught, checked = slice(_CHECKED_ROWS, None), slice(_CHECKED_ROWS)
     targets, ones = problem.target.student_targets(wanted[taught]), np.ones(len(wanted[taught]))
     data = Labeled(features[taught], ones.astype(int), ones, 2, problem.seed, None, targets)
-    with warnings.catch_warnings(action="ignore"):
+    with ignore_warnings():
         student = network(data, depth=2, decay=1e-4, rate=0.003, steps=5000, batch=256)
     distilled = problem.held_out.accept_student(
         Chain([view.transform, student]), student(features[checked]), wanted[checked], held_out

@@ -63,7 +63,7 @@ class Overview:
         if not isinstance(predictor.encoder, TableEncoder) or any(m.raw for m in predictor.members):
             return []
         frame, encoder = as_frame(self.sample), predictor.encoder
-        is_text = [column.name in encoder.words for column in encoder.columns]
+        is_text = [column.kind in ("text", "picture") for column in encoder.columns]
         ranked = np.argsort(-(self.relevance + is_text), kind="stable")[:_SHUFFLED_COLUMNS]
         names = [encoder.columns[j].name for j in ranked]
         order = np.random.default_rng(0).permutation(len(frame))

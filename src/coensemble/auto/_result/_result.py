@@ -82,7 +82,7 @@ def _fill(
     outputs = np.empty((len(data.unlabeled), width))
     learned = np.searchsorted(data.unlabeled, prepared.rows[n_labeled:])
     if len(learned):
-        outputs[learned] = predictor.finish(mean, features[n_labeled:])
+        outputs[learned] = predictor.finish(mean, problem.workspace.take(problem.unlabeled))
     rest = np.setdiff1d(np.arange(len(outputs)), learned, assume_unique=True)
     if len(rest) >= ENOUGH_TO_DISTIL and not any(member.raw for member in predictor.members):
         sample = data.unlabeled[rest[at_most(len(rest), TEACHING_ROWS, problem.seed)]]

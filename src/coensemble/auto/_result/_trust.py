@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._engines.transforms import Chain, Neighbors, Scale, Transform, fit_region
+from coensemble._engines.transforms import Chain, Kernel, Neighbors, Scale, Transform, fit_region
 from coensemble._evidence import find_outliers
 from coensemble._tables.features import Join
 from coensemble._utils.linalg import at_most, dense
@@ -28,6 +28,11 @@ def fit_trust(
     scaled = scale(X)
     region = fit_region(scaled, n_labeled)
     trust: list[Transform] = [Chain([join, scale, region])]
+    if workspace.blocks(None) == ("embedding",):
+        # A missing picture is a vector of zeros, and then nothing is known of its row.
+        origin = np.zeros((1, workspace.features.width("embedding")))
+        dip = Kernel(origin, np.array([[-0.99]]), np.ones(1), "gaussian", 50.0)
+        trust.append(Chain([Join(["embedding"]), dip]))
     if len(workspace) == n_labeled:
         return trust, np.zeros(0, dtype=bool)
     is_outlier = find_outliers(components.X, n_labeled)

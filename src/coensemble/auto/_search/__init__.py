@@ -2,11 +2,12 @@
 
 from coensemble.auto._search._plan import Plan, make_plan
 from coensemble.auto._search._problem import Problem
-from coensemble.auto._search._runner import Clock, Progress, Runner
+from coensemble.auto._search._runner import NO_LIMIT, Clock, Progress, Runner, ignore_progress
 from coensemble.auto._search._search import Outcome, search
 from coensemble.auto._search._selection import Selection
 
 __all__ = [
+    "NO_LIMIT",
     "Clock",
     "Outcome",
     "Plan",
@@ -14,6 +15,7 @@ __all__ = [
     "Progress",
     "Runner",
     "Selection",
+    "ignore_progress",
     "make_plan",
     "search",
 ]

@@ -10,7 +10,8 @@ from coensemble.auto._search._trial import TAUGHT_ROWS
 def estimate_seconds(candidate: Candidate, problem: Problem) -> float:
     """Return the time of all fits of a built-in candidate."""
     n_labeled, n_nodes = len(problem.target), len(problem.workspace)
-    n_rows, n_fits, full_width = n_labeled, len(problem.folds) + 1, problem.workspace.n_dense
+    n_rows, n_fits = n_labeled, len(problem.folds) + 1
+    full_width = problem.workspace.width(candidate.preparation(n_labeled))
     width = min(full_width, candidate.reduce or full_width, candidate.max_features)
     if candidate.learns_pseudo_labels:
         n_fits += N_PARTS - 1
@@ -20,10 +21,14 @@ def estimate_seconds(candidate: Candidate, problem: Problem) -> float:
     each = LEARNERS[candidate.learner].seconds(size, **candidate.settings)
     if candidate.distance:
         each += DISTANCES[candidate.distance].seconds(size)
+    if candidate.smooth:
+        each += costs.smoothing(size)
     graph = costs.neighbor_graph(size) * (candidate.needs == "graph")
     n_seen = n_nodes if candidate.uses_unlabeled else n_labeled
     # Views are shared, so each candidate pays for a part of one.
     view = n_seen * full_width * (6 + 9 * (width < full_width)) * costs.CELL
+    if candidate.scaling == "kernel":
+        view += n_seen * full_width**2 * costs.FLOP
     return view + n_fits * each + graph * (n_fits if candidate.distance else 1)
 
 

@@ -7,13 +7,15 @@ import numpy as np
 
 from coensemble._engines.learners import Labeled
 from coensemble._engines.transforms import Average, Chain, Transform
+from coensemble._utils.linalg import stack_rows
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Table
 from coensemble.auto._candidates import DISTANCES, LEARNERS, Candidate, Pool
 from coensemble.auto._search._own_estimator import EstimatorScores
 from coensemble.auto._search._problem import N_PARTS, Problem
+from coensemble.auto._search._smoothing import smooth
 from coensemble.auto._targets import Target
-from coensemble.auto._workspace import Preparation, View
+from coensemble.auto._workspace import View
 from coensemble.base import take
 from coensemble.meta import fit_clone, seeded_clone
 
@@ -39,8 +41,7 @@ class Fitter:
 
     def __init__(self, problem: Problem, candidate: Candidate):
         self.problem, self.candidate = problem, candidate
-        n_rows = None if candidate.uses_unlabeled else len(problem.target)
-        self._how = Preparation(candidate.scaling, candidate.reduce, candidate.whiten, n_rows)
+        self._how = candidate.preparation(len(problem.target))
         if candidate.scaling == "raw":
             self.view = View(Chain([]), problem.workspace.table, None)
             return
@@ -53,7 +54,7 @@ class Fitter:
         # The view of a supervised candidate holds the labeled rows only.
         if rows.max(initial=0) < self.view.X.shape[0]:
             return take(self.view.X, rows)
-        return self.view.transform(self.problem.workspace.features[rows])
+        return self.view.transform(self.problem.workspace.take(rows))
 
     def score(self, fit: Fit, rows: Array) -> Array:
         """Return a fit's scores of some rows of the problem."""
@@ -61,6 +62,8 @@ class Fitter:
 
     def finish(self, fit: Fit) -> Fit:
         """Return the same fit, as a function of encoded rows instead of the view's."""
+        if self.candidate.smooth:
+            return fit
         return Fit(Chain([self.view.transform, fit.transform]), fit.scores)
 
     def fit_rows(self, rows: Array, labels: Target) -> Fit:
@@ -114,25 +117,29 @@ class Fitter:
         self, train: Array, labels: Target, others: Array, pseudo: Target | None, key: Any
     ) -> Fit:
         """Fit the distance and then the learner. Fits with equal `key` have equal labels."""
-        problem, candidate, sources = self.problem, self.candidate, self.view.sources
-        data, to_target = taught, _ = labels.for_learner(self._rows(train), problem.seed, sources)
+        problem, candidate = self.problem, self.candidate
+        data, to_target = taught, _ = self._training_set(train, labels)
         if pseudo is not None:
             rows, both = np.r_[train, others], labels.followed_by(pseudo)
-            taught, back = both.for_learner(self._rows(rows), problem.seed, sources)
+            taught, back = self._training_set(rows, both)
             if candidate.taught == "model":
-                train, labels, data, to_target = rows, both, taught, back
+                data, to_target = taught, back
 
         distance: Transform = Chain([])
-        memo, prefix = problem.workspace.memo, (self._how, candidate.distance, None)
+        memo, prefix = problem.workspace.memo, tuple[Any, ...]([self._how])
         if candidate.distance is not None:
-            memo, prefix = problem.memo, (self._how, candidate.distance, key)
+            memo, prefix = (
+                problem.memo,
+                (self._how, candidate.distance, (key, candidate.names, candidate.log)),
+            )
             learn = DISTANCES[candidate.distance].fit
             distance = learn(taught) if key is None else memo(prefix, lambda: learn(taught))
             data = replace(data, X=distance(data.X))
 
         scores = None
         if not candidate.is_built_in:
-            model = self._fit_estimator(data, labels, train, others, distance)
+            own = both if pseudo is not None and candidate.taught == "model" else labels
+            model = self._fit_estimator(data, own, train, others, distance)
         elif candidate.needs == "graph":
             pool = Pool(
                 lambda: distance(self.view.X), train, lambda name, make: memo((prefix, name), make)
@@ -147,9 +154,20 @@ class Fitter:
             )
         else:
             model = LEARNERS[candidate.learner].fit(data, **candidate.settings)
-        return Fit(
-            Chain([distance, model, to_target]), None if scores is None else to_target(scores)
-        )
+        model = Chain([distance, model])
+        if candidate.smooth:
+            scores = model(self.view.X) if scores is None else scores
+            given = replace(data, y=data.y[: len(train)], weight=labels.weight)
+            model, how = Chain([self.view.transform, model]), (candidate.blocks, candidate.smooth)
+            model, scores = smooth(model, scores, given, train, problem.workspace, *how)
+        return Fit(Chain([model, to_target]), None if scores is None else to_target(scores))
+
+    def _training_set(self, rows: Array, labels: Target) -> tuple[Labeled, Transform]:
+        """Return these rows, and the names of the classes after them if they are wanted."""
+        X, names = self._rows(rows), self.problem.names
+        if self.candidate.names and names is not None:
+            X, labels = stack_rows(X, self.view.transform(names[0])), labels.followed_by(names[1])
+        return labels.for_learner(X, self.problem.seed, self.view.sources, log=self.candidate.log)
 
     def _fit_estimator(
         self, data: Labeled, labels: Target, train: Array, others: Array, distance: Transform

@@ -1,13 +1,15 @@
 """What a search will try. That follows from the data's size and the time limit, not the clock."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, field
 
 from coensemble._utils.errors import InputError
-from coensemble.auto._candidates import LEARNERS, PORTFOLIOS, Candidate, Portfolio
+from coensemble.auto._candidates import LEARNERS, Candidate, Portfolio
 from coensemble.auto._search._estimates import estimate_seconds, teaching_seconds
 from coensemble.auto._search._problem import Problem
 from coensemble.auto._search._selection import MIN_MEMBERS
+from coensemble.auto._targets import Target
 
 _PROPOSALS = 8
 # Estimated seconds on one core. On two, this leaves room within the default time limit.
@@ -39,6 +41,7 @@ class Plan:
 
 def make_plan(
     problem: Problem,
+    portfolio: Portfolio,
     own: list[Candidate],
     *,
     built_in: bool = True,
@@ -46,9 +49,9 @@ def make_plan(
     thesis: bool = False,
     seconds: float = math.inf,
 ) -> Plan:
-    """Plan the user's `own` candidates, and the built-in ones if wanted, to fit into `seconds`."""
-    _check_own(own, problem.target.kind, thesis=thesis)
-    portfolio, budget = PORTFOLIOS[problem.target.kind], min(_BUDGET_SECONDS, 0.92 * seconds)
+    """Plan the user's `own` candidates, and the portfolio if `built_in`, to fit into `seconds`."""
+    _check_own(own, problem.target, thesis=thesis)
+    budget = min(_BUDGET_SECONDS, 0.92 * seconds)
     has_unlabeled = len(problem.unlabeled) > 0 and not thesis
     offered = _stages(portfolio, problem) if built_in else [[], [], []]
     skipped = {
@@ -60,6 +63,7 @@ def make_plan(
     tunes, n_proposals = built_in and len(problem.folds) > 0, n_trials or 0
     if tunes and n_trials is None:
         n_proposals = _PROPOSALS if len(problem.target) <= 3_000 else _PROPOSALS // 2
+        n_proposals *= portfolio.tunes
         if not has_unlabeled:
             # The share of the budget of candidates that need them goes to more proposals.
             n_freed = sum(map(len, offered)) - sum(map(len, stages))
@@ -96,25 +100,38 @@ def make_plan(
     )
 
 
-def _check_own(own: list[Candidate], kind: str, *, thesis: bool) -> None:
+def _check_own(own: list[Candidate], target: Target, *, thesis: bool) -> None:
     for candidate in own:
-        if candidate.is_built_in and kind not in LEARNERS[candidate.learner].predicts:
-            raise InputError(f"{candidate} cannot predict {kind}.")
+        is_able = not candidate.is_built_in or target.kind in LEARNERS[candidate.learner].predicts
+        if not is_able or any(getattr(candidate, option) for option in target.refuses):
+            raise InputError(f"{candidate} cannot predict {target.kind}.")
         if thesis and candidate.scaling == "raw":
             raise InputError(f"The thesis's recipe needs a built-in scaling; got {candidate}.")
 
 
+def name_on(problem: Problem, candidate: Candidate) -> str:
+    """Return a name that candidates share if they differ only in what this table lacks."""
+    same = copy(candidate)
+    same.blocks = problem.workspace.blocks(candidate.blocks)
+    same.names &= problem.names is not None
+    return repr(same)
+
+
 def _stages(portfolio: Portfolio, problem: Problem) -> list[list[Candidate]]:
     """Return the portfolio's first candidates, its second ones and its students."""
-    if not problem.folds:
-        return [portfolio.unscored, [], []]
-    has_words = problem.workspace.features.width("sparse") > 0
-    return [[*portfolio.sparse * has_words, *portfolio.first], portfolio.second, portfolio.students]
+    stages = [portfolio.first, portfolio.second, portfolio.students]
+    distinct: dict[str, tuple[int, Candidate]] = {}
+    for stage, candidates in enumerate(stages if problem.folds else [portfolio.unscored]):
+        for candidate in candidates:
+            distinct.setdefault(name_on(problem, candidate), (stage, candidate))
+    return [[each for place, each in distinct.values() if place == stage] for stage in range(3)]
 
 
 def _why_unsuited(candidate: Candidate, problem: Problem, *, has_unlabeled: bool) -> str | None:
     if candidate.uses_unlabeled and not has_unlabeled:
         return "It needs unlabeled rows, and the search has none."
+    if not problem.workspace.blocks(candidate.blocks):
+        return "The table has none of the features that it takes."
     if not candidate.is_built_in:
         return None
     learner = LEARNERS[candidate.learner]

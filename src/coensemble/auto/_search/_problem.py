@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from coensemble._tables.features import Features
 from coensemble._utils.typing import Array
 from coensemble.auto._targets import Folds, Target
 from coensemble.auto._workspace import Memo, Workspace
@@ -26,6 +27,8 @@ class Problem:
     folds: Folds
     sample_weight: Array | None
     seed: int
+    #: The names of the classes as more labeled rows, if they are words and the table has text.
+    names: tuple[Features, Target] | None = None
     memo: Memo = field(default_factory=Memo, init=False)
 
     @property
@@ -48,4 +51,4 @@ class Problem:
     def parts(self) -> Array:
         """The part of each unlabeled row. Duplicates are in the same one."""
         rows = self.workspace.features[len(self.target) :]
-        return distinct_rows(rows.join("dense", "sparse"))[1] % N_PARTS
+        return distinct_rows(rows.join(*self.workspace.blocks(None)))[1] % N_PARTS

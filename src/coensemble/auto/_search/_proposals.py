@@ -1,6 +1,5 @@
 """Bayesian optimisation over learners and preprocessing together, with Optuna."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -48,8 +47,7 @@ def _quietly() -> Iterator[None]:
     level = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     finally:
         optuna.logging.set_verbosity(level)
 

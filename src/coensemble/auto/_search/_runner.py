@@ -1,5 +1,6 @@
 """Running batches of candidates within a time limit, and keeping what became of them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -29,6 +30,13 @@ class Clock:
         return self.start + share * self.limit
 
 
+NO_LIMIT: Clock = Clock(0.0, math.inf)
+
+
+def ignore_progress(stage: str, done: int, total: int) -> None:
+    pass
+
+
 @dataclass(eq=False)
 class Runner:
     """Tries `n_planned` candidates on an executor that shares a `Problem` with its workers."""
@@ -36,7 +44,7 @@ class Runner:
     executor: Executor
     clock: Clock
     n_planned: int
-    progress: Progress = lambda *_: None
+    progress: Progress = ignore_progress
     #: Whether a candidate is dropped when its first folds are far behind the best one's.
     races: bool = True
     trials: list[Trial] = field(default_factory=list)

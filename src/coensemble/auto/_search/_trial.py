@@ -46,9 +46,7 @@ class Trial:
         if scores is not None:
             return self.link(scores[rows])
         is_raw = self.candidate.scaling == "raw"
-        return self.link(
-            transform(take(workspace.table, rows) if is_raw else workspace.features[rows])
-        )
+        return self.link(transform(take(workspace.table, rows) if is_raw else workspace.take(rows)))
 
 
 def evaluate(
@@ -71,7 +69,7 @@ def evaluate(
             fits.append(Fit(Chain([]), fit.scores[: len(problem.target) + TAUGHT_ROWS].copy()))
         if bar is not None and fold + 1 == _RACED_FOLDS < len(problem.folds):
             n, so_far = len(scores), held_out.take(slice(len(scores)))
-            losses = so_far.losses(so_far.calibrate(scores)(scores))
+            losses = so_far.losses(so_far.calibrate(scores, log=candidate.log)(scores))
             if _is_hopeless(losses * weight[:n], bar[:n] * weight[:n]):
                 # The bar's loss on all rows, times how far behind the candidate was on these.
                 behind = (weight[:n] @ losses + 1) / (weight[:n] @ bar[:n] + 1)
@@ -80,7 +78,7 @@ def evaluate(
     final = fitter.fit_final(pseudo[-1] if pseudo else None)
     trial = Trial(candidate, "finished", fits=[*fits, fitter.finish(final)])
     check = _checked(fitter.score(final, np.arange(fitter.view.X.shape[0])[-200:]), held_out)
-    trial.link = held_out.calibrate(scores if len(scores) else check)
+    trial.link = held_out.calibrate(scores if len(scores) else check, log=candidate.log)
     if len(scores):
         trial.outputs = trial.link(scores).astype(np.float32)
         trial.loss = float(np.average(held_out.losses(trial.outputs), weights=weight))

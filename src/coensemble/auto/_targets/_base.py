@@ -47,6 +47,8 @@ class Target(ABC):
     kind: ClassVar[str]
     #: What the summary calls the measure of quality.
     measure: ClassVar[str]
+    #: The options of `Candidate` that are for other kinds of target.
+    refuses: ClassVar[tuple[str, ...]]
 
     def __len__(self) -> int:
         return len(self.y)
@@ -84,7 +86,9 @@ class Target(ABC):
         """The share of the semi-supervised ensemble when the held-out rows favour neither."""
 
     @abstractmethod
-    def for_learner(self, X: Matrix, seed: int, sources: Array | None) -> tuple[Labeled, Transform]:
+    def for_learner(
+        self, X: Matrix, seed: int, sources: Array | None, *, log: bool = False
+    ) -> tuple[Labeled, Transform]:
         """Return what a built-in learner fits, and the map from its scores to the target's."""
 
     @abstractmethod
@@ -95,7 +99,7 @@ class Target(ABC):
         """
 
     @abstractmethod
-    def calibrate(self, scores: Array) -> Transform:
+    def calibrate(self, scores: Array, *, log: bool = False) -> Transform:
         """Return the map to outputs that suits these rows' scores, or any scores if no rows."""
 
     @abstractmethod

@@ -31,7 +31,7 @@ class Classes(Target):
     names: Array
     metric: str
 
-    kind, measure = "classes", "accuracy"
+    kind, measure, refuses = "classes", "accuracy", ("log",)
 
     @classmethod
     def of(cls, y: Array, weight: Array, names: Array, metric: str = "accuracy") -> Self:
@@ -55,7 +55,9 @@ class Classes(Target):
         # Unlabeled rows mostly help with several classes, and less often with two.
         return 0.85 if self.n_outputs > 2 else 0.5
 
-    def for_learner(self, X: Matrix, seed: int, sources: Array | None) -> tuple[Labeled, Transform]:
+    def for_learner(
+        self, X: Matrix, seed: int, sources: Array | None, *, log: bool = False
+    ) -> tuple[Labeled, Transform]:
         present, y = np.unique(self.y, return_inverse=True)
         data = Labeled(X, y, self.weight, len(present), seed, sources)
         if len(present) == self.n_outputs:
@@ -70,7 +72,7 @@ class Classes(Target):
             return self.names[self.y], self.names[present]
         return np.r_[y, np.full(n_unlabeled, np.nan)], self.names[present]
 
-    def calibrate(self, scores: Array) -> Transform:
+    def calibrate(self, scores: Array, *, log: bool = False) -> Transform:
         if len(self) == 0:
             return Softmax(1.5 / typical_margin(scores))
         return Softmax(fit_inverse_temperature(scores, self.y, self.emphasis))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from coensemble._engines.learners import Labeled
-from coensemble._engines.transforms import Chain, Transform
+from coensemble._engines.transforms import Chain, Exp, Linear, Scale, Transform
 from coensemble._evidence import Residuals, estimate_error, estimate_reduction, fit_spread
 from coensemble._model.predictor import Distilled, Ensemble, NumberPredictor
 from coensemble._utils.linalg import at_most
@@ -22,12 +22,16 @@ _SUSPECT_SCORE = 6
 
 @dataclass(frozen=True, eq=False)
 class Numbers(Target):
-    """Amounts. Models predict them as distances from `center`, in multiples of `unit`."""
+    """Amounts. Models predict them as distances from `center`, in multiples of `unit`.
+
+    On a log scale they count from `floor`, in those units, which is a little below the lowest.
+    """
 
     center: float
     unit: float
+    floor: float
 
-    kind, measure = "numbers", "error"
+    kind, measure, refuses = "numbers", "error", ("names", "smooth")
 
     @classmethod
     def of(cls, y: Array, weight: Array) -> Self:
@@ -35,7 +39,9 @@ class Numbers(Target):
         n_strata = np.clip(len(y) // 10, 2, _MAX_STRATA)
         strata = np.argsort(np.argsort(y, kind="stable")) * n_strata // len(y)
         weight = weight / weight.mean()
-        return cls(y, strata, weight, weight, float(y.mean()), float(y.std() or 1))
+        center, unit = float(y.mean()), float(y.std() or 1)
+        low, middle = ((np.quantile(y, [0, 0.5]) - center) / unit).astype("f4").tolist()
+        return cls(y, strata, weight, weight, center, unit, low - max(0.2 * (middle - low), 0.02))
 
     @property
     def n_outputs(self) -> int:
@@ -50,15 +56,28 @@ class Numbers(Target):
     def unlabeled_share(self) -> float:
         return 0.2
 
-    def for_learner(self, X: Matrix, seed: int, sources: Array | None) -> tuple[Labeled, Transform]:
+    def for_learner(
+        self, X: Matrix, seed: int, sources: Array | None, *, log: bool = False
+    ) -> tuple[Labeled, Transform]:
         present, strata = np.unique(self.strata, return_inverse=True)
-        return Labeled(X, strata, self.weight, len(present), seed, sources, self.truth), Chain([])
+        values, back = self.truth, Chain([])
+        if log:
+            logs = np.log(np.maximum(values - self.floor, 0.01))
+            scale = Scale(logs.mean(axis=0), np.array([1 / (logs.std() or 1)]))
+            undo = Linear(1 / scale.factor[None], scale.center)
+            values = scale(logs)
+            back = Chain([undo, Exp(logs.max() + 0.5), Linear(np.eye(1), np.array([self.floor]))])
+        return Labeled(X, strata, self.weight, len(present), seed, sources, values), back
 
     def for_estimator(self, n_unlabeled: int | None) -> tuple[Array, None]:
         return np.r_[self.truth[:, 0], np.full(n_unlabeled or 0, np.nan)], None
 
-    def calibrate(self, scores: Array) -> Transform:
-        return Chain([])
+    def calibrate(self, scores: Array, *, log: bool = False) -> Transform:
+        if not log or len(self) == 0:
+            return Chain([])
+        # The exponential of a mean logarithm is below the mean, by about one factor everywhere.
+        factor = (self.weight @ (self.truth - self.floor)) / (self.weight @ (scores - self.floor))
+        return Linear(factor[None], self.floor * (1 - factor))
 
     def pseudo_labels(self, outputs: Array) -> Self:
         y, ones = self.center + self.unit * outputs[:, 0], np.ones(len(outputs))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.utils.extmath import randomized_svd
 
@@ -11,7 +10,6 @@ from coensemble._engines.learners import standard
 from coensemble._engines.transforms import (
     Average,
     Chain,
-    Condense,
     Levels,
     Linear,
     Neighbors,
@@ -22,11 +20,10 @@ from coensemble._engines.transforms import (
     UnitRows,
 )
 from coensemble._tables.columns import FEW_LEVELS
-from coensemble._utils.linalg import at_most, blocks, dense, flag_columns, inverse, squared_norms
+from coensemble._utils.linalg import at_most, blocks, flag_columns, inverse
 from coensemble._utils.neighbors import nearest
-from coensemble._utils.typing import Array, Matrix
+from coensemble._utils.typing import Array
 
-N_TOPICS = 60
 _MAX_FEATURES = 500
 
 
@@ -44,12 +41,12 @@ def _from_minimum(X: Array) -> Transform:
 
 
 def ranges(X: Array) -> Transform:
-    """Equal ranges, which suits columns that share a unit, such as pixels and counts."""
+    """Return equal ranges, which suits columns that share a unit, such as pixels and counts."""
     return _then(_from_minimum(X), X, _to_unit_size)
 
 
 def ranks(X: Array) -> Transform:
-    """Each value's share of smaller values, which suits skewed columns."""
+    """Return each value's share of smaller values, which suits skewed columns."""
     ordered = np.sort(X, axis=0).T
     knots = ordered[:, np.linspace(0, len(X) - 1, min(len(X), 128)).round().astype(int)]
     values = [
@@ -60,12 +57,12 @@ def ranks(X: Array) -> Transform:
 
 
 def rows(X: Array) -> Transform:
-    """Each row's shape without its size, which suits spectra, profiles and word counts."""
+    """Return each row's shape without its size, which suits spectra, profiles and word counts."""
     return _then(Chain([_from_minimum(X), UnitRows()]), X, _to_unit_size)
 
 
 def levels(X: Array) -> Transform:
-    """Columns with a few values as one flag per value, in case they are codes."""
+    """Return columns with a few values as one flag per value, in case they are codes."""
     values = [np.unique(column) for column in X.T]
     coded = [j for j, each in enumerate(values) if 2 < len(each) <= FEW_LEVELS][:200]
     flags = Levels(
@@ -77,7 +74,7 @@ def levels(X: Array) -> Transform:
 
 
 def products(X: Array) -> Transform:
-    """Standard scores and their interactions; of a wide table, those of its main components."""
+    """Return standard scores and their products; for a wide table, of its main components."""
     base: Transform = standard(X)
     if X.shape[1] > 20:
         base = _then(base, X, lambda scaled: principal(scaled, 12, 0.0))
@@ -85,7 +82,7 @@ def products(X: Array) -> Transform:
 
 
 def residuals(X: Array) -> Transform:
-    """The numbers less what the categories explain, such as the offsets of sites or batches."""
+    """Return the numbers less what the categories explain, such as offsets of sites."""
     is_flag = flag_columns(X)
     if is_flag.all() or not is_flag.any() or X.shape[1] > _MAX_FEATURES:
         return standard(X)
@@ -98,7 +95,7 @@ def residuals(X: Array) -> Transform:
 
 
 def correlated(X: Array) -> Transform:
-    """Standard scores, weighted by the best correlation with another column: noise has none."""
+    """Return standard scores, weighted by their best correlation, of which noise has none."""
 
     def weigh(scaled: Array) -> Transform:
         Z = scaled[at_most(len(scaled), 4000, 0)]
@@ -115,7 +112,7 @@ def correlated(X: Array) -> Transform:
 
 
 def local(X: Array) -> Transform:
-    """Whitened differences between neighbours, which mostly are differences within a class."""
+    """Return whitened differences between neighbours, which mostly lie within a class."""
 
     def whiten(scaled: Array) -> Transform:
         Z = scaled[at_most(len(scaled), 3000, 0)]
@@ -128,7 +125,7 @@ def local(X: Array) -> Transform:
 
 
 def smoothed(X: Array) -> Transform:
-    """Each row moved towards the mean of its neighbours, which removes noise within clusters."""
+    """Return each row moved towards the mean of its neighbours, which removes noise."""
 
     def smooth(Z: Array) -> Transform:
         anchors = Z[at_most(len(Z), 4000, 0)].astype(np.float32)
@@ -154,9 +151,9 @@ SCALINGS: dict[str, Callable[[Array], Transform]] = {
 }
 
 
-def _main_axes(X: Matrix, n_axes: int) -> tuple[Array, Array]:
-    """The largest mean squares of `X` along orthogonal axes, and those axes as columns."""
-    if not sparse.issparse(X) and X.shape[1] <= min(500, 4 * len(X)):
+def _main_axes(X: Array, n_axes: int) -> tuple[Array, Array]:
+    """Return the largest mean squares of `X` along orthogonal axes, and those axes as columns."""
+    if X.shape[1] <= min(500, 4 * len(X)):
         squares, axes = np.linalg.eigh(X.T @ X)
         squares, axes = np.maximum(squares[::-1][:n_axes], 0), axes[:, ::-1][:, :n_axes]
     else:
@@ -166,26 +163,10 @@ def _main_axes(X: Matrix, n_axes: int) -> tuple[Array, Array]:
 
 
 def principal(X: Array, n_components: int, whiten: float) -> Transform:
-    """The main components; `whiten` from 0 to 1 evens out their variances."""
+    """Return the main components; `whiten` from 0 to 1 evens out their variances."""
     sample = X[at_most(len(X), 5000, 0)]
     mean = sample.mean(axis=0)
     variances, axes = _main_axes(sample - mean, n_components)
     factor = (variances + 1e-3 * variances.mean() + 1e-12) ** (-whiten / 2)
     weights = axes * factor * inverse(np.sqrt((variances * factor**2).mean()))
     return Linear(weights, -mean @ weights)
-
-
-def condense(X: Matrix, n_dense: int) -> Transform:
-    """For learners that need dense features: the sparse ones reduced to their main topics."""
-    wide = X[at_most(X.shape[0], 10_000, 0)][:, n_dense:]
-    used = np.unique(wide.indices)
-    axes = _main_axes(wide[:, used], N_TOPICS)[1] if len(used) else np.zeros((0, 1))
-    return Condense(n_dense, n_dense + used, axes.astype(np.float32))
-
-
-def keep_sparse(X: Matrix, n_dense: int) -> Transform:
-    """Sparse features as they are, with the dense ones beside them at about the same length."""
-    head = dense(X[:, :n_dense])
-    factor = np.full(X.shape[1], inverse(np.sqrt(squared_norms(X[:, n_dense:]).mean())))
-    factor[:n_dense] = standard(head).factor / np.sqrt(n_dense + 8) if n_dense else 0
-    return Scale(np.zeros(0), factor)

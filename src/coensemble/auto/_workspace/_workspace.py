@@ -3,21 +3,28 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import sparse
 
 from coensemble._engines.transforms import Chain, Transform
-from coensemble._tables.features import Features, Join
+from coensemble._tables.features import Features
 from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.auto._workspace import _scalings
+from coensemble.auto._workspace._block_views import (
+    N_COMPONENTS,
+    N_TOPICS,
+    as_dense,
+    as_kernel,
+    as_sparse,
+)
 from coensemble.auto._workspace._memo import Memo
 
+BLOCKS = ("dense", "sparse", "embedding")
 # After these scalings, each feature still comes from one column of the table.
 _COLUMNWISE = ("standard", "ranges", "ranks", "rows", "correlated")
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """How to make a view; `Candidate` explains the fields. The scaling "dense" scales nothing.
+    """How to make a view; `Candidate` explains the fields.
 
     The view is learned from the first `n_rows` rows and holds only those; None means all.
     """
@@ -26,6 +33,7 @@ class Preparation:
     reduce: int | None = None
     whiten: float = 0.0
     n_rows: int | None = None
+    blocks: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,24 +53,46 @@ class Workspace:
     """Encoded rows without any labels. Fits to different labels can share one.
 
     `table` has the same rows as the user gave them, if a candidate needs that. `sources` gives
-    the table column of each dense feature. `memo` keeps views, graphs and kernel bases.
+    the table column of each dense feature. Kernel views measure similarity to the `landmarks`.
+    `memo` keeps views, graphs and kernel bases.
     """
 
     features: Features
     table: Table
     sources: Array
+    landmarks: Features | None = None
     memo: Memo = field(default_factory=Memo)
 
     def __len__(self) -> int:
         return len(self.features)
 
-    @property
-    def n_dense(self) -> int:
-        """The number of features of an unreduced, dense view."""
-        return len(self.sources) + _scalings.N_TOPICS * (self.features.width("sparse") > 0)
+    def take(self, rows: Array) -> Features:
+        """Return some rows as one and the same object each time, so that models share steps."""
+        return self.memo(rows.tobytes(), lambda: self.features[rows])
+
+    def blocks(self, wanted: tuple[str, ...] | None) -> tuple[str, ...]:
+        """Return those of the `wanted` blocks that have features.
+
+        By default, embeddings are left out unless there is nothing else.
+        """
+        there = tuple(name for name in BLOCKS if self.features.width(name))
+        if wanted is None:
+            return tuple(name for name in there if name != "embedding") or there
+        return tuple(name for name in there if name in wanted)
+
+    def width(self, how: Preparation) -> int:
+        """Return about how many features a view has before it is reduced, without building it."""
+        blocks = self.blocks(how.blocks)
+        if how.scaling == "kernel":
+            return len(self.landmarks or self.features)
+        if blocks == ("embedding",):
+            return self.features.width("embedding")
+        widths = {"dense": len(self.sources), "sparse": N_TOPICS, "embedding": N_COMPONENTS}
+        return sum(widths[name] for name in blocks)
 
     def view(self, how: Preparation) -> View:
         """Return the rows, prepared as `how` says."""
+        how = replace(how, blocks=self.blocks(how.blocks))
         return self.memo(how, lambda: self._build(how))
 
     def _build(self, how: Preparation) -> View:
@@ -70,22 +100,22 @@ class Workspace:
             base = self.view(replace(how, reduce=None, whiten=0.0))
             step, sources = _scalings.principal(base.X, how.reduce, how.whiten), None
         elif how.scaling in _scalings.SCALINGS:
-            base = self.view(replace(how, scaling="dense", whiten=0.0))
+            base = self.view(replace(how, scaling="none", whiten=0.0))
             step = _scalings.SCALINGS[how.scaling](base.X)
             sources = base.sources if how.scaling in _COLUMNWISE else None
         else:
-            return self._join_blocks(how)
+            return self._first_step(how)
         return View(Chain([base.transform, step]), step(base.X), sources)
 
-    def _join_blocks(self, how: Preparation) -> View:
-        join, n_dense = Join(["dense", "sparse"]), len(self.sources)
-        X = join(self.features[: how.n_rows])
+    def _first_step(self, how: Preparation) -> View:
+        rows = self.features if how.n_rows is None else self.features[: how.n_rows]
+        blocks = self.blocks(how.blocks)
+        if how.scaling == "none":
+            step = as_dense(rows, blocks)
+            X, own = step(rows), self.sources[: len(self.sources) * ("dense" in blocks)]
+            return View(step, X, np.r_[own, -1 - np.arange(X.shape[1] - len(own))])
         if how.scaling == "sparse":
-            step = _scalings.keep_sparse(X, n_dense)
-            return View(Chain([join, step]), step(X), None)
-        if not sparse.issparse(X):
-            return View(join, X, self.sources)
-        step = _scalings.condense(X, n_dense)
-        X = step(X)
-        topics = -1 - np.arange(X.shape[1] - n_dense)
-        return View(Chain([join, step]), X, np.r_[self.sources, topics])
+            step = as_sparse(rows, blocks)
+        else:
+            step = self.memo(("kernel", blocks), lambda: as_kernel(self.landmarks or rows, blocks))
+        return View(step, step(rows), None)

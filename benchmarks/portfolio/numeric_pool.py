@@ -1,4 +1,4 @@
-"""The candidates that the portfolio is chosen from."""
+"""The candidates that the portfolio for classes in numeric tables is chosen from."""
 
 from functools import partial
 

@@ -1,0 +1,31 @@
+"""The names of the classes as evidence: each is one more labeled text."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from coensemble._tables.features import Features, TableEncoder
+from coensemble.auto._targets import Classes, Target
+
+
+def as_words(name: object) -> str:
+    """Return a name such as `card_arrival` or `PlayMusic` as words; empty if it is a mere code."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) if isinstance(name, str) else ""
+    words = re.findall(r"[^\W\d_]+", spaced.lower())
+    return " ".join(words) if any(len(word) > 2 or not word.isascii() for word in words) else ""
+
+
+def name_rows(encoder: TableEncoder, target: Target) -> tuple[Features, Target] | None:
+    """Return a row for each class whose name is words of its own, and those rows' labels."""
+    texts = [column.name for column in encoder.columns if column.kind == "text"]
+    if not texts or not isinstance(target, Classes):
+        return None
+    names = pd.Series([as_words(name) for name in target.names], dtype=object)
+    names = names[(names != "") & ~names.duplicated(keep=False)]
+    if len(names) < target.n_outputs / 2:
+        return None
+    rows = pd.DataFrame({c.name: names if c.name in texts else None for c in encoder.columns})
+    y, ones = names.index.to_numpy(), np.ones(len(names))
+    return encoder(rows), replace(target, y=y, strata=y, weight=ones, emphasis=ones)
