@@ -52,12 +52,12 @@ class ErrorRates(Record):
             raise InputError(f"{name} needs an accuracy estimate, and there are too few labels.")
 
     def threshold(self, max_error: float) -> float:
-        """The lowest confidence from which at most `max_error` of the rows are wrong."""
+        """Return the lowest confidence from which at most `max_error` of the rows are wrong."""
         self._check(max_error, "max_error")
         return float(self.thresholds[self.errors <= max_error].min(initial=np.inf))
 
     def sets(self, proba: Array, coverage: float) -> Array:
-        """For each row, the classes of a set that holds the true one in `coverage` of the rows."""
+        """Return sets of classes that hold the true one in `coverage` of the rows."""
         self._check(coverage, "coverage")
         n_missed = int((len(self.true_proba) + 1) * (1 - coverage) + 1e-9)
         cutoff = self.true_proba[n_missed - 1] if n_missed else 0
@@ -91,13 +91,13 @@ class Ensemble(Record):
         """The fields that every kind of predictor starts with."""
         return self.encoder, self.members, self.trust
 
-    def encode(self, X: Table) -> Features:
+    def encode(self, X: Table, *, embed: bool = True) -> Features:
         if isinstance(self.encoder, TableEncoder):
-            return self.encoder(as_frame(X))
+            return self.encoder(as_frame(X), embed=embed)
         return Features({"sparse": self.encoder(sparse.csr_array(X))})
 
     def finish(self, mean: Array, encoded: Features) -> Array:
-        """From the members' weighted mean to the outputs."""
+        """Turn the members' weighted mean into the outputs."""
         return self._finish(
             mean, np.prod([transform(encoded).ravel() for transform in self.trust], axis=0)
         )
@@ -106,22 +106,25 @@ class Ensemble(Record):
         raise NotImplementedError
 
     def mean(self, X: Table, encoded: Features) -> Array:
-        """The members' weighted mean."""
+        """Return the members' weighted mean."""
         return total(
             each.weight * each.transform(X if each.raw else encoded) for each in self.members
         )
 
     def _chunk_outputs(self, X: Table) -> Array:
-        encoded = self.encode(X)
+        # Beside words, neither a distilled model nor the trust takes embeddings.
+        embed = self.distilled is None or not getattr(self.encoder, "words", None)
+        encoded = self.encode(X, embed=embed)
         if self.distilled is None:
             return self.finish(self.mean(X, encoded), encoded)
         mean, threshold = self.distilled.transform(encoded), self.distilled.threshold
         if threshold is not None and len(hard := np.flatnonzero(mean.max(axis=1) < threshold)):
-            mean[hard] = self.mean(None, encoded[hard])
+            rows = encoded[hard] if embed else self.encode(as_frame(X).iloc[hard])
+            mean[hard] = self.mean(None, rows)
         return self.finish(mean, encoded)
 
     def outputs(self, X: Table, n_threads: int = 1) -> Array:
-        """A row of numbers for each row of `X`; the subclasses say which."""
+        """Return a row of numbers for each row of `X`; the subclasses say which."""
         return in_chunks(self._chunk_outputs, X, n_threads)
 
 
@@ -159,7 +162,7 @@ class Predictor(Ensemble):
         return proba
 
     def decide(self, proba: Array) -> Array:
-        """The position in `classes` of each row's class."""
+        """Return the position in `classes` of each row's class."""
         return (proba * self.class_weight).argmax(axis=1)
 
 
@@ -181,7 +184,7 @@ class NumberPredictor(Ensemble):
         return np.c_[self.center + self.unit * mean[:, 0], self.unit * spread]
 
     def intervals(self, outputs: Array, coverage: float) -> Array:
-        """The low and high end of intervals that hold the truth in `coverage` of the rows."""
+        """Return the ends of intervals that hold the truth in `coverage` of the rows."""
         if not 0 < coverage < 1:
             raise InputError(f"coverage must be between 0 and 1; got {coverage}.")
         n = len(self.scores)

@@ -85,7 +85,7 @@ class TableEncoder(Transform):
             is_meant = modality == "text" or len(used) == 1
             require_encoder(encoder, modality, folder if is_meant else None, logger.warning)
 
-    def __call__(self, X: Any) -> Features:
+    def __call__(self, X: Any, *, embed: bool = True) -> Features:
         frame = self.match(X)
         features = np.empty((len(X), sum(c.width for c in self.codes)), np.float32, order="F")
         start = 0
@@ -96,7 +96,9 @@ class TableEncoder(Transform):
         if self.words:
             texts = [words(frame[name]) for name, words in self.words.items()]
             blocks["sparse"] = sparse.hstack(texts, format="csr")
-        if embedded := [column for column in self.columns if column.name in self.encoders]:
+        if embedded := [
+            column for column in self.columns if embed and column.name in self.encoders
+        ]:
             vectors = [embed_column(self.encoders[c.name], c, frame[c.name]) for c in embedded]
             blocks["embedding"] = np.hstack(vectors)
         return Features(blocks)

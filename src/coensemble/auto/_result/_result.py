@@ -12,6 +12,7 @@ from coensemble._utils.linalg import at_most, total
 from coensemble._utils.typing import Array
 from coensemble.auto._prepare import Prepared
 from coensemble.auto._result._distil import ENOUGH_TO_DISTIL, TEACHING_ROWS, distil
+from coensemble.auto._result._distil_words import TEACHING_TEXTS, distil_words
 from coensemble.auto._result._explain import Overview, make_overview
 from coensemble.auto._result._summary import describe_gain, describe_search, describe_warnings
 from coensemble.auto._result._trust import fit_trust
@@ -52,7 +53,8 @@ def make_result(
 
     held_out = (problem.folds, outcome.final.outputs)
     predictor = target.make_predictor(Ensemble(prepared.encoder, members, trust), *held_out)
-    predictor, filled = _fill(data, prepared, predictor, mean, outcome.final.outputs, n_threads)
+    predictor, cost = _speed_up(data, prepared, predictor, outcome, n_unlabeled, n_threads)
+    filled = _fill(data, prepared, predictor, mean, n_threads)
     conclusion = target.conclude(predictor, *held_out, filled, n_unlabeled)
     summary = conclusion.summary | {
         "gain": describe_gain(problem, outcome, n_unlabeled),
@@ -60,33 +62,50 @@ def make_result(
         **describe_search(prepared, outcome, n_unlabeled),
         "distilled": predictor.distilled is not None,
     }
+    if cost and (accuracy := summary["accuracy"])["estimate"] is not None:
+        interval = [max(end - cost, 0) for end in accuracy["interval"]]
+        summary["accuracy"] = accuracy | {
+            "estimate": accuracy["estimate"] - cost,
+            "interval": interval,
+        }
     overview = make_overview(data.X, prepared, places, mean)
     return Result(conclusion.predictor, filled, summary, overview)
 
 
-def _fill(
+def _speed_up(
     data: TrainingSet,
     prepared: Prepared,
     predictor: Ensemble,
-    mean: Array,
-    held_out: Array,
+    outcome: Outcome,
+    n_unlabeled: int,
     n_threads: int,
-) -> tuple[Ensemble, Array]:
-    """Return the predictor, distilled if the rows are many, and the unlabeled rows' outputs.
+) -> tuple[Ensemble, float]:
+    """Return the predictor, distilled if many rows are left, and any accuracy that is given up."""
+    problem, rest = prepared.problem, np.setdiff1d(data.unlabeled, prepared.rows)
+    if len(rest) < ENOUGH_TO_DISTIL or any(member.raw for member in predictor.members):
+        return predictor, 0
+    if (
+        prepared.encoder_names
+        and problem.target.kind == "classes"
+        and "pictures" not in prepared.contents
+    ):
+        sample = np.random.default_rng(problem.seed).permutation(rest)[:TEACHING_TEXTS]
+        return distil_words(predictor, take(data.X, sample), problem, n_unlabeled, n_threads)
+    rows = take(data.X, rest[at_most(len(rest), TEACHING_ROWS, problem.seed)])
+    return distil(predictor, rows, problem, outcome.final.outputs, n_threads), 0
 
-    `mean` is the members' mean for the unlabeled rows that the search learned from.
-    """
-    problem, n_labeled = prepared.problem, len(data.y)
-    features = problem.workspace.features
-    width = predictor.finish(np.ones((1, mean.shape[1])), features[:1]).shape[1]
+
+def _fill(
+    data: TrainingSet, prepared: Prepared, predictor: Ensemble, mean: Array, n_threads: int
+) -> Array:
+    """Return the unlabeled rows' outputs. `mean` is the members' for those learned from."""
+    workspace, rows = prepared.problem.workspace, prepared.problem.unlabeled
+    width = predictor.finish(np.ones((1, mean.shape[1])), workspace.features[:1]).shape[1]
     outputs = np.empty((len(data.unlabeled), width))
-    learned = np.searchsorted(data.unlabeled, prepared.rows[n_labeled:])
+    learned = np.searchsorted(data.unlabeled, prepared.rows[rows])
     if len(learned):
-        outputs[learned] = predictor.finish(mean, problem.workspace.take(problem.unlabeled))
+        outputs[learned] = predictor.finish(mean, workspace.take(rows))
     rest = np.setdiff1d(np.arange(len(outputs)), learned, assume_unique=True)
-    if len(rest) >= ENOUGH_TO_DISTIL and not any(member.raw for member in predictor.members):
-        sample = data.unlabeled[rest[at_most(len(rest), TEACHING_ROWS, problem.seed)]]
-        predictor = distil(predictor, take(data.X, sample), problem, held_out, n_threads)
     if len(rest):
         outputs[rest] = predictor.outputs(take(data.X, data.unlabeled[rest]), n_threads)
-    return predictor, outputs
+    return outputs

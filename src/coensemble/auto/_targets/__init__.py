@@ -2,9 +2,18 @@
 
 from coensemble.auto._targets._base import Conclusion, Target
 from coensemble.auto._targets._calibration import typical_margin
-from coensemble.auto._targets._classes import Classes
+from coensemble.auto._targets._classes import Classes, lowest_threshold
 from coensemble.auto._targets._folds import Folds
 from coensemble.auto._targets._metrics import METRICS
 from coensemble.auto._targets._numbers import Numbers
 
-__all__ = ["METRICS", "Classes", "Conclusion", "Folds", "Numbers", "Target", "typical_margin"]
+__all__ = [
+    "METRICS",
+    "Classes",
+    "Conclusion",
+    "Folds",
+    "Numbers",
+    "Target",
+    "lowest_threshold",
+    "typical_margin",
+]

@@ -1,0 +1,123 @@
+"""The main benchmark: errors on text, business tables, numbers and pictures, with random labels."""
+
+import json
+import logging
+import subprocess
+import sys
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+import coensemble
+from benchmarks.common import Results, command, compare, make_parser, show, watch
+from benchmarks.embeddings import cache_embeddings
+from benchmarks.everyday_tables import load_task, manifest, tables_of
+from coensemble._tables.columns import Column
+from coensemble._tables.encoders import find_encoder
+from coensemble._tables.features import embed_column
+
+SUITES = ["text", "business", "numbers", "pictures"]
+PEERS = ["previous", "skrub", "autogluon", "setfit"]
+
+
+def ours(args, task, encoder):
+    model = coensemble.AutoCoEnsembleRegressor
+    model = model if task.suite == "numbers" else coensemble.AutoCoEnsembleClassifier
+    model = model(encoder=encoder, n_jobs=1).fit(task.X, task.y)
+    stated = model.summary_.get("accuracy") or model.summary_["error"]
+    found = {"interval": stated["interval"], "fallbacks": model.fallbacks_}
+    return found | {"error": task.error(model.transduction_[task.n_labeled :])}
+
+
+def logistic(args, task):
+    """Logistic regression on the default encoder's vectors."""
+    kind, cells, n = task.suite.removesuffix("s"), task.X.iloc[:, 0], task.n_labeled
+    X = embed_column(find_encoder(None, kind, print), Column(cells.name, kind), cells)
+    model = LogisticRegression(C=30, max_iter=1000).fit(X[:n], task.truth[:n])
+    return {"error": task.error(model.predict(X[n:]))}
+
+
+def write_table(task, folder):
+    path = Path(folder) / "table.parquet"
+    task.X.assign(target=pd.Series(task.y).convert_dtypes()).to_parquet(path)
+    return path
+
+
+def peer(args, task, name):
+    """The error and the seconds of a peer's whole process, in the Python that has it."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(__file__).with_name("everyday_peer.py")
+        words = [getattr(args, name), script, name, write_table(task, folder), task.suite]
+        seconds, _, _ = watch(partial(subprocess.run, words, check=True, stdout=sys.stderr))
+        predicted = json.loads((Path(folder) / "predicted.json").read_text())
+    return {"error": task.error(np.array(predicted, task.truth.dtype)), "seconds": seconds}
+
+
+def timed(args, task):
+    """The seconds of the whole command, which has no cache of embeddings."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_table(task, folder)
+        return {"seconds": watch(partial(command, "label", path, "--target", "target"))[0]}
+
+
+def measure(args, method, table, seed):
+    logging.disable()
+    warnings.simplefilter("ignore")
+    cache_embeddings(args)
+    task = load_task(args, table, seed)
+    if method in PEERS:
+        return peer(args, task, method)
+    others = {"logistic": logistic, "command": timed}
+    return others.get(method, partial(ours, encoder=None if method == "ours" else method))(
+        args, task
+    )
+
+
+def report(runs, suites):
+    for suite, rows in runs.groupby(runs.table.map(suites)):
+        errors = rows.pivot(index=["table", "seed"], columns="method", values="error")
+        errors = errors.dropna(axis=1, how="all")
+        show(f"Errors on {suite}", errors.groupby("table").mean().round(3))
+        changes = {name: compare(errors.ours, errors[name]) for name in errors if name != "ours"}
+        show("Our change against", pd.DataFrame(changes).T)
+        stated = rows[rows.method == "ours"]
+        truth = stated.error if suite == "numbers" else 1 - stated.error
+        held = [
+            low <= each <= high for each, (low, high) in zip(truth, stated.interval, strict=True)
+        ]
+        print(f"The stated 90% interval held in {sum(held)} of {len(held)} runs.")
+        if "seconds" in rows:
+            show("Seconds", rows.pivot_table("seconds", "table", "method").round(1))
+
+
+def main():
+    parser = make_parser(__doc__, suites=SUITES)
+    parser.add_argument("--encoder", help="also run with this text encoder")
+    parser.add_argument("--time", action="store_true", help="time the command on the first seed")
+    for name in PEERS:
+        parser.add_argument(f"--{name}", metavar="PYTHON", help="a Python that has this peer")
+    args = parser.parse_args()
+    tables, known = args.tables or tables_of(args, *args.suites), manifest(args)
+    embedded = [name for name in tables if known.suite[name] in ("text", "pictures")]
+    results, function = Results(args.results / "everyday.jsonl"), partial(measure, args)
+
+    def keys(method, names, seeds=args.seeds):
+        return [{"method": method, "table": name, "seed": seed} for seed in seeds for name in names]
+
+    own = keys("ours", tables) + keys("logistic", embedded)
+    results.measure_all(function, own + keys(args.encoder, embedded * bool(args.encoder)))
+    # What is timed runs alone.
+    alone = [key for name in PEERS if getattr(args, name) for key in keys(name, tables)]
+    for key in alone + keys("command", tables * args.time, args.seeds[:1]):
+        results.measure(function, **key)
+    is_foreign = known.language.notna() & (known.language != "en")
+    report(results.frame(), known.suite.mask(is_foreign, "text in other languages"))
+
+
+if __name__ == "__main__":
+    main()
