@@ -76,6 +76,23 @@ def mixed_table(n_rows=150, seed=0):
     return frame, np.array(["ember", "frost", "moss"], dtype=object)[kind]
 
 
+def tickets(n_rows=120, seed=0):
+    """Short texts of three kinds, in which each thing is named by many different words."""
+    rng = np.random.default_rng(seed)
+    things = {
+        "fruit": "apple pear banana mango cherry peach plum lemon grape melon apricot papaya",
+        "vehicle": "truck car bus van tractor motorbike tram lorry jeep taxi scooter minibus",
+        "animal": "dog cat horse sheep goat rabbit tiger wolf zebra monkey camel otter",
+    }
+    truth = np.array(list(things), dtype=object)[np.arange(n_rows) % 3]
+    starts = ["a note about the", "I asked for a", "where is my", "please look at this"]
+    texts = [
+        f"{rng.choice(starts)} {things[kind].split()[row // 3 % 12]} {rng.choice(['now', 'again'])}"
+        for row, kind in enumerate(truth)
+    ]
+    return pd.DataFrame({"text": texts}), truth
+
+
 def command(*arguments, **options):
     """Run the real command."""
     options = {"capture_output": True, "text": True, "timeout": 300} | options

@@ -7,15 +7,21 @@ import numpy as np
 import pytest
 from helpers import blobs
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.optimize import approx_fprime
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from coensemble._engines import learners
+from coensemble._engines.learners._gaussian_process import likelihood_slopes
 from coensemble._engines.learners._trees import _read_boosted_trees
 from coensemble._engines.transforms import Softmax
+from coensemble._tables.features import Features
 from coensemble.auto._candidates import DISTANCES, LEARNERS
 from coensemble.auto._workspace import SCALINGS
+from coensemble.auto._workspace._block_views import as_kernel
 
 
 def labeled(n_classes, n_rows=150, spread=5):
@@ -104,3 +110,42 @@ def test_residuals_remove_the_offsets_of_batches_and_the_flags():
     [found] = SCALINGS["residuals"](X)(X).T
     assert np.corrcoef(found, signal)[0, 1] > 0.99
     assert SCALINGS["residuals"](X[:, :3])(X[:, :3]).shape == (900, 3)
+
+
+def test_the_slopes_of_the_likelihood_are_its_differences():
+    rng = np.random.default_rng(0)
+    X, Y, logs = rng.normal(size=(30, 3)), rng.normal(size=(30, 2)), rng.normal(size=4)
+
+    def log_likelihood(logs):
+        system = Matern(np.sqrt(3 / np.exp(logs[:3])), nu=1.5)(X) + np.exp(logs[3]) * np.eye(30)
+        height = np.vdot(Y, np.linalg.solve(system, Y))
+        return -(30 * np.log(height) + np.linalg.slogdet(system)[1]) / 2
+
+    slopes = np.r_[likelihood_slopes(X, Y, np.exp(logs[:3]), np.exp(logs[3]))]
+    assert_allclose(slopes, approx_fprime(logs, log_likelihood), atol=1e-4)
+
+
+def test_a_gaussian_process_ignores_columns_of_noise():
+    X = np.random.default_rng(0).normal(size=(600, 10))
+    truth = np.sin(2 * X[:, :1])
+    data = learners.Labeled(X[:100], np.zeros(100, int), np.ones(100), 1, 0, None, truth[:100])
+    assert np.mean((learners.gaussian_process(data)(X) - truth) ** 2) < 0.05
+    assert np.mean((learners.kernel_ridge(data)(X) - truth) ** 2) > 0.3
+
+
+def test_level_means_by_hand():
+    flags, values = np.eye(3)[[0, 0, 1, 2]], np.array([[1.0], [1], [-1], [-1]])
+    data = learners.Labeled(flags, np.zeros(4, int), np.ones(4), 1, 0, np.zeros(3, int), values)
+    encoded = learners.level_means(data, prior=1)(np.eye(3))[:, 0]
+    assert_allclose(encoded / encoded[0], np.array([2 / 3, -1 / 2, -1 / 2]) / (2 / 3))
+
+
+def test_the_products_of_kernel_features_are_the_mean_of_the_blocks_kernels():
+    rng = np.random.default_rng(0)
+    words, vectors = np.eye(6)[rng.integers(6, size=30)], rng.normal(size=(30, 4))
+    rows = Features({"sparse": sparse.csr_array(words), "embedding": vectors})
+    X = as_kernel(rows[:10], ("sparse", "embedding"))(rows)
+    directions = vectors - vectors[:10].mean(axis=0)
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    kernel = (words @ words.T + np.exp(2 * (directions @ directions.T - 1))) / 2
+    assert_allclose(X @ X[:10].T, kernel[:, :10], atol=1e-3)

@@ -61,6 +61,15 @@ def test_format_1_still_gives_the_same_numbers():
     assert_allclose(model.predict_interval(table), table[["low", "high"]], atol=1e-6)
 
 
+def test_format_2_still_predicts_the_same():
+    table = pd.read_parquet(DATA / "format-2.parquet")
+    # The encoder's integer arithmetic rounds a little differently on each kind of processor.
+    proba = coensemble.load(DATA / "format-2.model").predict_proba(table)
+    assert_allclose(proba, table.filter(like="p_"), atol=0.02)
+    numbers = coensemble.load(DATA / "format-2-numbers.model").predict(table)
+    assert_allclose(numbers, table["number"], rtol=1e-6)
+
+
 def test_the_stored_files_hold_every_record():
     stored = [
         json.loads(zipfile.Path(p, "manifest.json").read_bytes()) for p in DATA.glob("*.model")

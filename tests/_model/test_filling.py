@@ -91,7 +91,7 @@ def test_the_students_threshold_by_hand():
 
 
 @pytest.mark.parametrize("numbers", [False, True])
-def test_many_rows_go_through_a_shortcut_that_is_saved(tmp_path, monkeypatch, numbers):
+def test_many_rows_go_through_a_distilled_model_that_is_saved(tmp_path, monkeypatch, numbers):
     monkeypatch.setattr(_result, "ENOUGH_TO_DISTIL", 10_000)
     X, y, truth = blobs(30_000, keep=0.005, spread=4)
     make = ce.AutoCoEnsembleRegressor(candidates=QUICK_NUMBERS) if numbers else quick_auto()
@@ -99,9 +99,9 @@ def test_many_rows_go_through_a_shortcut_that_is_saved(tmp_path, monkeypatch, nu
     assert model.summary_["distilled"]
     model.save(tmp_path / "m")
     assert_array_equal(ce.load(tmp_path / "m").predict(X[:500]), model.predict(X[:500]))
-    with_shortcut = model.score(X, truth)
+    distilled = model.score(X, truth)
     monkeypatch.setattr(_result, "ENOUGH_TO_DISTIL", 10**9)
-    assert with_shortcut > model.fit(X, y).score(X, truth) - 0.005
+    assert distilled > model.fit(X, y).score(X, truth) - 0.005
 
 
 def interrupt_after(n_done):

@@ -1,4 +1,6 @@
 import datetime
+from decimal import Decimal
+from hashlib import md5
 
 import numpy as np
 import pandas as pd
@@ -186,3 +188,66 @@ def test_texts_that_share_words_or_stems_are_near():
     words = features(pd.DataFrame({"text": texts}))[:, 2:]
     assert_allclose((words**2).sum(axis=1), 1)
     assert words[0] @ words[1] > 5 * words[0] @ words[2]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kind"),
+    [
+        ("{word}*{number}", "text"),
+        ("{number}/{word}-{number}", "text"),
+        ("{word}{number}", "text"),
+        ("ORDER-{number}", "identifier"),
+        ("{hash}", "identifier"),
+    ],
+)
+def test_codes_are_text_while_their_parts_repeat(pattern, kind):
+    words = ["FUEL", "CAFE", "RAILCO"]
+    cells = [
+        pattern.format(
+            word=words[n % 3], number=100_000 + 7919 * n, hash=md5(b"%d" % n).hexdigest()
+        )
+        for n in range(90)
+    ]
+    assert column_of(cells).kind == kind
+
+
+@pytest.mark.parametrize("years", [range(1945, 1999), range(1960, 2015), range(2020, 2036)])
+@pytest.mark.parametrize("layout", ["%d/%m/%y", "%d-%b-%y"])
+def test_years_of_two_digits_are_read_as_the_full_ones(years, layout):
+    days = pd.to_datetime([f"{year}-03-25" for year in years])
+    assert_array_equal(
+        *(features(pd.DataFrame({"x": each})) for each in (days, days.strftime(layout)))
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1.2k", "842", "3K", "$1.5M"], [1200, 842, 3000, 1_500_000]),
+        (["1.5m", "2 m", "3"], [1.5, 2, 3]),
+        ([Decimal("1.250"), Decimal("950.000")], [1.25, 950]),
+    ],
+)
+def test_multiples_and_typed_decimals(cells, numbers):
+    column = column_of(cells * 10, decimal="," if isinstance(cells[0], Decimal) else None)
+    assert column.numbers(pd.Series(cells, dtype=object)).tolist() == numbers
+
+
+def test_equally_long_lists_of_numbers_are_features():
+    pairs = np.c_[VALUES, VALUES**2]
+    assert_array_equal(features(pd.DataFrame({"x": pairs.tolist()})), features(pairs))
+    assert column_of([[1] * (n % 3) for n in range(N)]).kind != "vector"
+
+
+def test_the_order_of_the_columns_changes_nothing():
+    frame = mixed_table()[0]
+    assert_array_equal(features(frame), features(frame.iloc[:, ::-1]))
+
+
+def test_what_an_earlier_run_added_for_another_target_is_left_out():
+    frame = pd.DataFrame(
+        {"team": ["a", "b"] * 20, "lead": VALUES, "lead_source": ["web", "ad"] * 20}
+    )
+    frame = frame.assign(team_source=["given", "predicted"] * 20, team_confidence=[1, 0.7] * 20)
+    ignored = [c.name for c in decide_kinds(frame, np.arange(10)) if c.kind == "ignored"]
+    assert ignored == ["team_source", "team_confidence"]

@@ -170,3 +170,15 @@ def test_the_command_fills_numbers_in_the_files_own_style(tmp_path):
     command("predict", "m", "new.parquet", "--interval", "0.5", cwd=tmp_path, check=True)
     first, second = pq.read_table(tmp_path / "new.labeled.parquet")["price"].to_pylist()
     assert (first in (20, 21), second) == (True, 7)
+
+
+def test_a_log_scale_suits_factors_that_multiply():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 3))
+    truth = np.exp(X @ [0.6, 0.5, 0.4] + rng.normal(0, 0.3, 2000))
+    y = np.where(np.arange(2000) < 300, truth, np.nan)
+    plain, logs = (
+        quick(candidates=[ce.Candidate("ridge", log=log)]).fit(X, y) for log in (False, True)
+    )
+    assert 1 - logs.score(X, truth) < 0.6 * (1 - plain.score(X, truth))
+    assert logs.predict(X).mean() == pytest.approx(truth.mean(), rel=0.05)

@@ -25,6 +25,7 @@ from coensemble import (
 )
 from coensemble.auto._candidates import DISTANCES, LEARNERS, portfolio_for
 from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._search import make_plan
 from coensemble.auto._search._co_ensembling import pseudo_labels
 from coensemble.auto._search._fitting import Fitter
 from coensemble.auto._search._selection import Selection, blend, greedy
@@ -108,19 +109,22 @@ def test_unlabeled_rows_help_where_they_should():
     assert errors[0] < errors[1] / 2
 
 
-def test_the_supervised_search_sees_no_unlabeled_row_and_has_the_same_budget(fitted):
+def test_the_supervised_search_sees_no_unlabeled_row_and_has_the_same_budget():
     X, y, _ = blobs(150, keep=0.3, spread=5)
     given = pd.notna(y)
     model = AutoCoEnsembleClassifier(use_unlabeled=False).fit(X, y)
     alone = AutoCoEnsembleClassifier().fit(X[given], y[given])
     assert_array_equal(model.predict_proba(X), alone.predict_proba(X))
-    without_text = [t for t in fitted[0].summary_["trials"] if "'sparse'" not in t["name"]]
-    assert len(model.summary_["trials"]) == len(without_text)
+    assert len(model.summary_["trials"]) == len(
+        AutoCoEnsembleClassifier().fit(X, y).summary_["trials"]
+    )
     assert model.summary_["gain"]["verdict"] == "unused"
 
 
 SPACE = [
-    *(Candidate(name) for name in LEARNERS if name not in ("ridge", "neural")),
+    *(Candidate(name) for name in LEARNERS if name != "neural"),
+    Candidate("ridge", "kernel", smooth=0.7),
+    Candidate("harmonic", "none", smooth=0.5),
     Candidate("neural", n_steps=40),
     *(Candidate("kernel_ridge", scaling, reduce=3, whiten=0.5) for scaling in SCALINGS),
     *(Candidate("harmonic", distance=name) for name in DISTANCES),
@@ -330,3 +334,33 @@ def test_the_thesis_recipe_is_algorithm_1_on_the_selected_members(tmp_path):
     built_in = quick_auto(recipe="thesis").fit(X, y)
     built_in.save(tmp_path / "m")
     assert_array_equal(load(tmp_path / "m").predict(X[~known]), built_in.transduction_[~known])
+
+
+def test_integer_names_are_matched_by_name_and_rows_may_be_dicts():
+    X, y, _ = blobs()
+    for names in ([0, 1, 2, 3], [2021, 2019, 7, 2020]):
+        frame = pd.DataFrame(X, columns=names)
+        model = quick_auto().fit(frame, y)
+        for same in (frame.iloc[:, ::-1], frame.iloc[:, ::-1].to_dict("records"), X):
+            assert_array_equal(model.predict_proba(same), model.predict_proba(frame))
+
+
+def test_far_rows_do_not_flip_to_the_rarest_class():
+    truth = np.repeat([0, 1, 2], [300, 300, 20])
+    X = np.random.default_rng(0).normal(size=(620, 2)) + np.array([[5, 0], [-5, 0], [0, 5]])[truth]
+    model = quick_auto(metric="balanced_accuracy").fit(X, hide_labels(truth, 0.4, random_state=0))
+    far = np.array([[500.0, 0], [-500, 0], [0, -500]])
+    assert 2 not in model.predict(far)
+    assert model.predict_proba(far).max() < 0.6
+    assert model.predict([[0, 5]]) == 2
+
+
+def test_candidates_that_the_plan_leaves_out_are_recorded():
+    X, _, truth = blobs(90)
+    model = quick_auto().fit(X, truth)
+    assert [each["name"] for each in model.summary_["skipped"]] == [repr(c) for c in QUICK[-2:]]
+    assert "needs unlabeled rows" in model.fallbacks_[0]
+    problem, portfolio = make_problem(*blobs(3000)[:2]), portfolio_for("classes", {"numeric"})
+    short, long = (make_plan(problem, portfolio, [], seconds=seconds) for seconds in (2, 60))
+    assert len(short) < len(long) / 2
+    assert set(long.second) <= {*short.second, *short.skipped}

@@ -1,8 +1,9 @@
 """Encoding the rows of a table for a search: as many, and as richly, as the time allows."""
 
 import logging
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,7 @@ def encode_table(
         else:
             fallbacks.append(_only_words([column], f"embedding it takes over {clock.limit:g} s"))
     encoders = _find_encoders(
-        embedded, choice, sum(c.kind in USED_KINDS for c in columns), fallbacks
+        embedded, choice, sum(c.kind in USED_KINDS for c in columns), clock, fallbacks
     )
     n_rows = max(n_labeled + 100, int(np.searchsorted(np.cumsum(seconds), clock.limit)))
 
@@ -127,7 +128,7 @@ def _only_words(columns: list[Column], reason: str) -> str:
 
 
 def _find_encoders(
-    columns: list[Column], choice: str | None, n_columns: int, fallbacks: list[str]
+    columns: list[Column], choice: str | None, n_columns: int, clock: Clock, fallbacks: list[str]
 ) -> dict[str, Encoder]:
     """Return each column's encoder. The `choice` is for texts, or else for pictures."""
     encoders: dict[str, Encoder] = {}
@@ -136,7 +137,7 @@ def _find_encoders(
         own = [column for column in columns if modality_of(column) == modality]
         chosen = choice if modality == modalities[-1] else None
         try:
-            encoder = find_encoder(chosen, modality, logger.warning)
+            encoder = _find(chosen, modality, clock)
             encoders |= {column.name: encoder for column in own}
         except RunError as error:
             if chosen is not None or (modality == "picture" and len(own) == n_columns):
@@ -145,6 +146,17 @@ def _find_encoders(
             result = "read as words only" if modality == "text" else "left out"
             fallbacks.append(f"The {modality} column {names} was {result}. {error}")
     return encoders
+
+
+def _find(choice: str | None, modality: Literal["text", "picture"], clock: Clock) -> Encoder:
+    """Return an encoder. The clock stops for a download, which happens only once."""
+    with ExitStack() as download:
+
+        def announce(line: str) -> None:
+            logger.warning(line)
+            download.enter_context(clock.paused())
+
+        return find_encoder(choice, modality, announce)
 
 
 def _embed(

@@ -1,7 +1,9 @@
 """Running batches of candidates within a time limit, and keeping what became of them."""
 
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -18,7 +20,7 @@ Progress = Callable[[str, int, int], None]
 _ONE_CANDIDATE = 0.4
 
 
-@dataclass(frozen=True)
+@dataclass
 class Clock:
     """A time limit that started at the `time.monotonic` of `start`."""
 
@@ -28,6 +30,15 @@ class Clock:
     def at(self, share: float) -> float:
         """Return the `time.monotonic` at which this share of the limit is spent."""
         return self.start + share * self.limit
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the time inside this context out of the count."""
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.start += time.monotonic() - began
 
 
 NO_LIMIT: Clock = Clock(0.0, math.inf)
