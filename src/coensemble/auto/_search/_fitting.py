@@ -134,7 +134,7 @@ class Fitter:
             )
             learn = DISTANCES[candidate.distance].fit
             distance = learn(taught) if key is None else memo(prefix, lambda: learn(taught))
-            data = replace(data, X=distance(data.X))
+            data = replace(data, X=distance(data.X), sources=None)
 
         scores = None
         if not candidate.is_built_in:
