@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_friedman1, make_regression
 
 from benchmarks.common import load_table
 from benchmarks.embeddings import cache_embeddings
@@ -27,6 +27,19 @@ GENERATED = {
         2000, 15, n_informative=8, n_classes=4, weights=[0.7, 0.2, 0.05], random_state=0
     ),
 }
+GENERATED_NUMBERS = {
+    "linear": lambda: make_regression(1500, 12, n_informative=8, noise=10, random_state=0),
+    "friedman": lambda: make_friedman1(2000, 10, noise=1, random_state=0),
+}
+
+
+def _load(args, table):
+    if table in (generated := GENERATED | GENERATED_NUMBERS):
+        return generated[table]()
+    if args.data and (path := args.data / "regression" / f"{table}.parquet").exists():
+        X = pd.read_parquet(path)
+        return X, X.pop("target").to_numpy(float)
+    return load_table(args, table)
 
 
 def make_problem(args, table, labels, seed):
@@ -35,17 +48,16 @@ def make_problem(args, table, labels, seed):
     `labels` is the share of rows that keep theirs, or the number per class; or "everyday" for
     the protocol of those tables.
     """
-    model = AutoCoEnsembleClassifier()
     if labels == "everyday":
         cache_embeddings(args)
         task = load_task(args, table, seed)
         X, y, truth = task.X, task.y, task.truth
-        model = AutoCoEnsembleRegressor() if task.suite == "numbers" else model
     else:
-        X, truth = GENERATED[table]() if table in GENERATED else load_table(args, table)
+        X, truth = _load(args, table)
         rows = np.random.default_rng(seed).permutation(len(truth))[:MAX_ROWS]
         X, truth = pd.DataFrame(X).iloc[rows], truth[rows]
         y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
+    model = AutoCoEnsembleRegressor() if truth.dtype.kind == "f" else AutoCoEnsembleClassifier()
     data, _ = model._read(X, y, None)
     prepared = prepare(data, model._make_target(data), TableOptions(), seed=0)
     truth = truth[prepared.rows[len(data.y) :]]

@@ -73,7 +73,7 @@ def test_the_main_benchmark_runs_and_resumes(tmp_path):
     first, again = (
         subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True) for _ in "12"
     )
-    assert re.search(r"the thesis +-\d+\.\d% +1/0/0", first.stdout), first.stderr
+    assert re.search(r"the thesis( +-\d+\.\d%){3} +1/0/0", first.stdout), first.stderr
     assert again.stdout == first.stdout
     assert len((tmp_path / "main_job.jsonl").read_text().strip().splitlines()) == 2
 

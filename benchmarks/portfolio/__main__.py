@@ -14,7 +14,7 @@ from benchmarks.portfolio import everyday_pools as pools
 from benchmarks.portfolio import numeric_pool
 from benchmarks.portfolio.choose import Evidence, choose
 from benchmarks.portfolio.tasks import measure
-from benchmarks.problems import GENERATED
+from benchmarks.problems import GENERATED, GENERATED_NUMBERS
 from coensemble.auto._search._selection import greedy
 
 MAX_CLASSES = 50
@@ -47,7 +47,7 @@ RECIPES = {
     "mixed": Recipe("business", pools.MIXED, pools.MIXED_STUDENTS, 5.0, 0.3),
     "text": Recipe("text", pools.TEXT, pools.TEXT_STUDENTS, 7.0, 0.3),
     "pictures": Recipe("pictures", pools.PICTURES, pools.PICTURE_STUDENTS, 2.0, 0.3),
-    "regression": Recipe("numbers", pools.NUMBERS, pools.NUMBER_STUDENTS, 4.0, 0.01),
+    "regression": Recipe("numbers", pools.NUMBERS, pools.NUMBER_STUDENTS, 4.5, 0.01),
 }
 
 
@@ -55,7 +55,11 @@ def tasks_of(args, suite):
     """The triples of a table, its labels as `make_problem` takes them, and a seed."""
     if suite is not None:
         pairs = [(name, "everyday") for name in tables_of(args, suite)]
-        pairs += [(name, 0.1) for name in CATEGORICAL] * (suite == "business")
+        if suite == "business":
+            pairs += [(name, 0.1) for name in CATEGORICAL]
+        if suite == "numbers":
+            names = [path.stem for path in sorted(args.data.glob("regression/*.parquet"))]
+            pairs += [(name, 0.1) for name in [*names, *GENERATED_NUMBERS]]
     else:
         sizes = {name: len(set(load_table(args, name)[1])) for name in table_names(args)}
         names = [*(name for name in sizes if sizes[name] < MAX_CLASSES), *GENERATED]

@@ -82,7 +82,9 @@ def test_every_learner_separates_blobs(name):
     assert_array_equal(LEARNERS[name].fit(data)(data.X).argmax(axis=1), data.y)
 
 
-@pytest.mark.parametrize("name", [name for name in DISTANCES if name != "within_classes"])
+@pytest.mark.parametrize(
+    "name", [name for name in DISTANCES if name not in ("within_classes", "level_means")]
+)
 def test_a_learned_distance_stretches_the_telling_column(name):
     rng = np.random.default_rng(0)
     y = np.arange(200) % 2

@@ -17,7 +17,7 @@ from coensemble._evidence.report import accuracy_sentence
 from coensemble._tables.columns import Conventions
 from coensemble._tables.labels import read_amounts, why_numeric
 from coensemble.model_selection import hide_labels
-from coensemble.wrapper._co_regression import Neighbourhood
+from coensemble.wrapper._co_regression import _KNNRegressor
 
 
 def quick(**params):
@@ -100,7 +100,7 @@ def test_forms_agree_with_the_models_they_come_from():
 def test_coreg_gains_are_those_of_a_refitted_regressor():
     rng = np.random.default_rng(0)
     X, y, pool = rng.normal(size=(15, 2)), rng.normal(size=15), rng.normal(size=(8, 2))
-    guesses, gains = Neighbourhood(X, y, np.ones(15), 3, 5).appraise(pool, np.ones(8))
+    guesses, gains = _KNNRegressor(X, y, np.ones(15), 3, 5).predict_with_gain(pool, np.ones(8))
     before = KNeighborsRegressor(3, p=5).fit(X, y)
     assert_allclose(guesses, before.predict(pool))
     for x, guess, found in zip(pool, guesses, gains, strict=True):

@@ -87,7 +87,7 @@ def test_frames_are_matched_by_name_and_never_changed(fitted):
     assert_array_equal(model.predict_proba(shuffled), expected)
     assert_array_equal(model.predict_proba(pl.from_pandas(X)), expected)
     pd.testing.assert_frame_equal(X, before)
-    with pytest.raises(ValueError, match="lacks: size, note"):
+    with pytest.raises(ValueError, match="lacks: note, size"):
         model.predict(X.drop(columns=["size", "note"]))
 
 

@@ -99,7 +99,7 @@ def test_in_regression_minus_one_is_a_number(regressor, gap):
 
 def test_a_regressor_refuses_what_is_no_number(regressor):
     X, y, _ = clusters()
-    with pytest.raises(ValueError, match="finite numbers, but y holds 'a'"):
+    with pytest.raises(ValueError, match="finite numbers, but the column 'y' holds 'a'"):
         regressor.fit(X, y)
     with pytest.raises(ValueError, match="No row has a label"):
         regressor.fit(X, [None] * 40)

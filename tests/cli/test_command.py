@@ -161,7 +161,7 @@ def test_suggest_gives_spreadsheet_row_numbers(labeled):
         ("label t.csv -t kind --kind size=big", "kind of 'size' must be one of"),
         ("label t.csv -t kind --max-error 5", "between 0 and 1"),
         ("label t.csv -t size --max-error 0.1", "read as numbers"),
-        ("label t.csv -t kind --task regression", "read as numbers, but holds"),
+        ("label t.csv -t kind --task regression", "finite numbers, but the column 'Kind' holds"),
         ("label t.csv -t kind --save x --candidate helpers:BASELINE", "cannot store"),
         ("label t.labeled.csv -t kind", "earlier output"),
         ("predict t.csv t.csv", "not a coensemble model"),

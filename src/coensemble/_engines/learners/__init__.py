@@ -24,6 +24,7 @@ from coensemble._engines.learners._metrics import (
     separation,
     within_classes,
 )
+from coensemble._engines.learners._ordinal import ordinal
 from coensemble._engines.learners._scaling import standard
 from coensemble._engines.learners._simple import logistic, neighbors, network, output_layer, ridge
 from coensemble._engines.learners._trees import boosting, forest
@@ -48,6 +49,7 @@ __all__ = [
     "logistic",
     "neighbors",
     "network",
+    "ordinal",
     "output_layer",
     "ridge",
     "separation",

@@ -14,7 +14,8 @@ class Labeled:
     """Training rows with classes `0 .. n_classes - 1`, their weights, and a seed.
 
     `sources`, if known, says which column of the table each feature came from. In regression,
-    `values` is the column of numbers to predict, and the classes are ranges of them.
+    `values` is the column of numbers to predict. `y` then only slices them into ranges, which the
+    learned distances use as sliced inverse regression does.
     """
 
     X: Matrix
@@ -53,7 +54,9 @@ class Labeled:
     def sample(self, limit: int) -> "Labeled":
         """About `limit` random rows, and at least one of each class."""
         first = np.unique(self.y, return_index=True)[1]
-        rows = np.union1d(at_most(len(self), limit, self.seed), first)
+        return self.take(np.union1d(at_most(len(self), limit, self.seed), first))
+
+    def take(self, rows: Array) -> "Labeled":
         values = None if self.values is None else self.values[rows]
         return replace(
             self, X=self.X[rows], y=self.y[rows], weight=self.weight[rows], values=values

@@ -67,6 +67,7 @@ LEARNERS = {
     "logistic": Learner(learners.logistic, costs.linear, {"cost": (0.01, 100.0)}),
     "ridge": _EITHER(learners.ridge, costs.least_squares, {"cost": (0.01, 100.0)}),
     "gaussian_process": _EITHER(learners.gaussian_process, costs.gaussian_process),
+    "ordinal": Learner(learners.ordinal, costs.ordinal),
     "gaussians": Learner(learners.gaussians, costs.gaussians, _GAUSSIANS, max_features=100),
     "neighbors": _EITHER(learners.neighbors, costs.linear, {"k": [3, 5, 10, 15, 30]}),
     "forest": _TREES(

@@ -82,6 +82,10 @@ def gaussian_process(size: Size, **_: Any) -> float:
     return likelihood(size) + kernel(size)
 
 
+def ordinal(size: Size, **_: Any) -> float:
+    return 3 * kernel(size) + linear(size)
+
+
 def least_squares(size: Size, **_: Any) -> float:
     small, large = sorted([size.n_rows, size.width])
     return small * large * (FLOP * (small + 4 * size.n_outputs) + 4 * CELL)
