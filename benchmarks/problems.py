@@ -15,6 +15,7 @@ from coensemble._engines.executors import InlineExecutor
 from coensemble.auto import _search
 from coensemble.auto._candidates import portfolio_for
 from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._resources import Resources
 from coensemble.auto._search._selection import select
 from coensemble.model_selection import hide_labels
 
@@ -59,7 +60,7 @@ def make_problem(args, table, labels, seed):
         y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
     model = AutoCoEnsembleRegressor() if truth.dtype.kind == "f" else AutoCoEnsembleClassifier()
     data, _ = model._read(X, y, None)
-    prepared = prepare(data, model._make_target(data), TableOptions(), seed=0)
+    prepared = prepare(data, model._make_target(data), TableOptions(), 0, Resources())
     truth = truth[prepared.rows[len(data.y) :]]
     return prepared.problem, pd.Index(data.classes).get_indexer(truth) if len(
         data.classes
@@ -76,7 +77,7 @@ def search(problem, *, supervised=False, extra=(), n_trials=None):
 
 
 def run_plan(problem, plan, *, races=True):
-    runner = _search.Runner(InlineExecutor(problem), _search.NO_LIMIT, len(plan), races=races)
+    runner = _search.Runner(InlineExecutor(problem), _search.Clock(), len(plan), races=races)
     return _search.search(problem, plan, runner)
 
 

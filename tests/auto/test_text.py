@@ -13,7 +13,7 @@ from coensemble import AutoCoEnsembleClassifier, AutoCoEnsembleRegressor, Candid
 from coensemble._engines.learners import Labeled
 from coensemble._tables.encoders._cache import cache_folder
 from coensemble._tables.features import _embeddings
-from coensemble.auto._class_names import as_words
+from coensemble.auto._prepare._class_names import as_words
 from coensemble.auto._result import _distil_words, _result
 from coensemble.auto._search._smoothing import share_correction
 
@@ -116,7 +116,7 @@ def test_of_very_many_texts_few_are_embedded(monkeypatch, tmp_path):
 def test_a_short_time_limit_shrinks_the_encoding_and_the_plan():
     rng = np.random.default_rng(0)
     words = np.array([f"w{''.join(rng.choice([*'abcdefgh'], 5))}" for _ in range(300)])
-    X = pd.DataFrame({n: [" ".join(rng.choice(words, 40)) for _ in range(1500)] for n in "abcd"})
+    X = pd.DataFrame({n: [" ".join(rng.choice(words, 60)) for _ in range(1500)] for n in "abcd"})
     summary = ridge().set_params(time_limit=4).fit(X, first(np.arange(1500) % 2, 60)).summary_
     assert summary["rows"]["unlabeled_learned_from"] < 1000
     assert summary["encoders"] == {}

@@ -19,8 +19,9 @@ from coensemble._utils.typing import Array, Seed, Table
 from coensemble.auto._candidates import Candidate
 from coensemble.auto._fitted import FittedModelMixin
 from coensemble.auto._input import check_table, match_columns
-from coensemble.auto._learn import Resources, SearchOptions, learn
+from coensemble.auto._learn import SearchOptions, learn
 from coensemble.auto._prepare import TableOptions
+from coensemble.auto._resources import Resources
 from coensemble.auto._search import Clock, Progress, ignore_progress
 from coensemble.auto._targets import Target
 from coensemble.base import SemiSupervisedEstimator, TrainingSet

@@ -3,21 +3,17 @@
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from coensemble._engines.executors import Checkpointed, DaskExecutor, Executor, local_executor
 from coensemble.auto._candidates import Candidate, portfolio_for
 from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._resources import Resources
 from coensemble.auto._result import Result, make_result
 from coensemble.auto._search import (
-    Clock,
     Outcome,
     Plan,
     Problem,
-    Progress,
     Runner,
     make_plan,
     search,
@@ -37,25 +33,6 @@ class SearchOptions:
     seed: int
 
 
-@dataclass(frozen=True)
-class Resources:
-    """Where the work runs and for how long. Unless time runs out, the place changes nothing."""
-
-    clock: Clock
-    n_threads: int
-    progress: Progress
-    client: Any
-    checkpoint: Path | None
-
-    def executor(self, problem: Problem, n_tasks: int) -> Executor:
-        executor: Executor
-        if self.client is None:
-            executor = local_executor(problem, min(self.n_threads, n_tasks))
-        else:
-            executor = DaskExecutor(problem, self.client)
-        return executor if self.checkpoint is None else Checkpointed(executor, self.checkpoint)
-
-
 def learn(
     data: TrainingSet,
     target: Target,
@@ -68,7 +45,7 @@ def learn(
     clock, n_threads = resources.clock, resources.n_threads
     # One thread per fit, here as in the workers, so that n_jobs cannot change any rounding.
     with threadpool_limits(1):
-        prepared = prepare(data, target, table, options.seed, clock, n_threads, resources.progress)
+        prepared = prepare(data, target, table, options.seed, resources)
         prepared_at, problem = time.monotonic(), prepared.problem
         plan = make_plan(
             problem,

@@ -19,6 +19,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
+
+def _not_zero(jobs: int) -> int:
+    if jobs == 0:
+        raise InputError("--jobs cannot be 0. Give a number of cores, or -1 for all.")
+    return jobs
+
+
 Table = Annotated[
     Path,
     Argument(help="CSV, Excel, Parquet (file or folder), JSON Lines, ARFF, or -.", allow_dash=True),
@@ -67,7 +74,7 @@ Encoder = Annotated[
 ]
 Seconds = Annotated[float, Option("--time", metavar="SECONDS", help="The limit for all learning.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one result.")]
-Jobs = Annotated[int, Option(metavar="N", help="Cores to use; -1 is all.")]
+Jobs = Annotated[int, Option(metavar="N", callback=_not_zero, help="Cores to use; -1 is all.")]
 MinConfidence = Annotated[
     float | None, Option(min=0, max=1, metavar="P", help="Leave less certain rows empty.")
 ]

@@ -21,6 +21,7 @@ from coensemble._tables.columns._conventions import (
 )
 from coensemble._tables.columns._leaks import find_earlier_outputs, follows_labeling
 from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import at_most
 from coensemble._utils.spelling import require_name
 from coensemble._utils.typing import Array
@@ -93,6 +94,8 @@ def decide_kinds(
             for c in columns
         ]
     columns = [describe_cells(column, sample[column.name]) for column in columns]
+    for column in (each for each in columns if each.kind == "vector" and not each.length):
+        raise InputError(f"The column {column.name!r} does not hold equally long lists of numbers.")
     columns = [replace(c, folder=conventions.folder) if c.kind == "picture" else c for c in columns]
     return settle_spelling(frame, columns, conventions, must_know=True)
 

@@ -5,7 +5,7 @@ from ONNX and safetensors files, and a repository's own code is never run. The l
 an encoder are imported when it is first used.
 """
 
-from coensemble._tables.encoders._encoder import Encoder, EncoderUnavailable
+from coensemble._tables.encoders._encoder import Encoder, EncoderUnavailable, Modality
 from coensemble._tables.encoders._find import find_encoder, require_encoder
 from coensemble._tables.encoders._pictures import PICTURE_SUFFIXES, embed_pictures
 from coensemble._tables.encoders._texts import embed_texts
@@ -14,6 +14,7 @@ __all__ = [
     "PICTURE_SUFFIXES",
     "Encoder",
     "EncoderUnavailable",
+    "Modality",
     "embed_pictures",
     "embed_texts",
     "find_encoder",

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,14 @@ import pandas as pd
 from coensemble._tables.columns import Column
 from coensemble._tables.columns.cells import read_text
 from coensemble._tables.columns.pictures import read_paths
-from coensemble._tables.encoders import Encoder, embed_pictures, embed_texts
+from coensemble._tables.encoders import Encoder, Modality, embed_pictures, embed_texts
 from coensemble._utils.spelling import listing
 from coensemble._utils.typing import Array
 
 logger = logging.getLogger("coensemble.encoders")
 
 
-def modality_of(column: Column) -> Literal["text", "picture"]:
+def modality_of(column: Column) -> Modality:
     return "picture" if column.kind == "picture" else "text"
 
 

@@ -49,7 +49,7 @@ def _series(column: pa.ChunkedArray) -> pd.Series:
 
 
 def _unpacked_bytes(table: pa.Table) -> int:
-    return sum(column.cast(plain(column.type)).nbytes for column in table.columns)
+    return sum(column.cast(plain(column.type)).get_total_buffer_size() for column in table.columns)
 
 
 class ParquetFile(TableFile):

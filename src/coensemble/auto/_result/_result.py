@@ -56,7 +56,7 @@ def make_result(
     predictor, cost = _speed_up(data, prepared, predictor, outcome, n_unlabeled, n_threads)
     filled = _fill(data, prepared, predictor, mean, n_threads)
     conclusion = target.conclude(predictor, *held_out, filled, n_unlabeled)
-    summary = conclusion.summary | {
+    summary: dict[str, Any] = conclusion.summary | {
         "gain": describe_gain(problem, outcome, n_unlabeled),
         "warnings": describe_warnings(prepared, conclusion.suspects, places, is_outlier),
         **describe_search(prepared, outcome, n_unlabeled),

@@ -2,12 +2,11 @@
 
 from coensemble.auto._search._plan import Plan, make_plan
 from coensemble.auto._search._problem import Problem
-from coensemble.auto._search._runner import NO_LIMIT, Clock, Progress, Runner, ignore_progress
+from coensemble.auto._search._runner import Clock, Progress, Runner, ignore_progress
 from coensemble.auto._search._search import Outcome, search
 from coensemble.auto._search._selection import Selection
 
 __all__ = [
-    "NO_LIMIT",
     "Clock",
     "Outcome",
     "Plan",

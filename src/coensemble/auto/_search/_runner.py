@@ -24,8 +24,8 @@ _ONE_CANDIDATE = 0.4
 class Clock:
     """A time limit that started at the `time.monotonic` of `start`."""
 
-    start: float
-    limit: float
+    start: float = 0.0
+    limit: float = math.inf
 
     def at(self, share: float) -> float:
         """Return the `time.monotonic` at which this share of the limit is spent."""
@@ -39,9 +39,6 @@ class Clock:
             yield
         finally:
             self.start += time.monotonic() - began
-
-
-NO_LIMIT: Clock = Clock(0.0, math.inf)
 
 
 def ignore_progress(stage: str, done: int, total: int) -> None:

@@ -1,7 +1,7 @@
-"""From the user's table to the problem that the search solves."""
+"""Deciding the kinds of the columns, encoding them, and splitting the labels into folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,10 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import at_most, dense
 from coensemble._utils.spelling import require_name
 from coensemble._utils.typing import Array, Matrix
-from coensemble.auto._class_names import name_rows
-from coensemble.auto._encoding import encode_table, pool_size
-from coensemble.auto._search import NO_LIMIT, Clock, Problem, Progress, ignore_progress
+from coensemble.auto._prepare._class_names import name_rows
+from coensemble.auto._prepare._encoding import Encoded, encode_table, pool_size
+from coensemble.auto._resources import Resources
+from coensemble.auto._search import Problem
 from coensemble.auto._targets import Folds, Target
 from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
@@ -61,8 +62,8 @@ class Prepared:
     #: What the table holds, which decides the portfolio.
     contents: set[str]
     #: The estimated time of the encoding, on one core.
-    seconds: float = 0.0
-    fallbacks: list[str] = field(default_factory=list)
+    seconds: float
+    fallbacks: list[str]
 
     @property
     def encoder_names(self) -> dict[str, str]:
@@ -77,59 +78,47 @@ class Prepared:
         """
         if not isinstance(self.encoder, TableEncoder):
             return np.ones(len(self.encoder.factor), dtype=bool)
-        return np.array([each.kind != "text" for each in self.encoder.columns])[
-            self.encoder.sources
-        ]
+        is_text = np.array([each.kind == "text" for each in self.encoder.columns])
+        return ~is_text[self.encoder.sources]
 
 
 def prepare(
-    data: TrainingSet,
-    target: Target,
-    options: TableOptions,
-    seed: int,
-    clock: Clock = NO_LIMIT,
-    n_threads: int = 1,
-    progress: Progress = ignore_progress,
+    data: TrainingSet, target: Target, options: TableOptions, seed: int, resources: Resources
 ) -> Prepared:
     """Encode the labeled rows and a sample of the others, and split the labels into folds."""
-    n_labeled, times = len(data.y), None
+    n_labeled, times, names = len(data.y), None, None
     pool = np.random.default_rng(seed).permutation(data.unlabeled if options.use_unlabeled else 0)
     groups = None if options.groups is None else as_column(options.groups)[data.labeled]
-
-    def make_problem(workspace: Workspace, names: tuple[Features, Target] | None) -> Problem:
-        folds, own = Folds.stratified(target.strata, groups, times, seed), rows[: len(workspace)]
-        workspace = replace(workspace, table=take(data.X, own) if options.keep_table else None)
-        return Problem(workspace, target, folds, data.given_weight(own), seed, names)
-
     if sparse.issparse(data.X) and data.X.shape[1] > _MAX_DENSIFIED:
         rows = np.r_[data.labeled, pool[: pool_size(1)]]
-        scale = _scale_sparse(data.X[rows])
-        features = Features({"sparse": scale(data.X[rows])})
-        workspace = Workspace(
-            features, None, np.zeros(0, int), _landmarks(features, n_labeled, None)
-        )
-        return Prepared(make_problem(workspace, None), rows, scale, [], {"sparse", "numeric"})
-
-    rows = np.r_[data.labeled, pool[: pool_size(data.X.shape[1])]]
-    # Densifying a sparse matrix is affordable for the rows that are learned from only.
-    seen = rows if sparse.issparse(data.X) else None
-    table = as_frame(data.X if seen is None else data.X[seen])
-    frame, kinds = table if seen is not None else table.iloc[rows], dict(options.kinds)
-    if options.group_column is not None:
-        name = require_name(options.group_column, list(table.columns))
-        groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
-    labeled = data.labeled if seen is None else np.arange(n_labeled)
-    columns = decide_kinds(table, labeled, kinds, options.conventions)
-    if options.time_column is not None:
-        name = require_name(options.time_column, list(table.columns))
-        times = read_times(table[name], options.conventions)[labeled]
-    encoded = encode_table(frame, columns, n_labeled, options.encoder, clock, n_threads, progress)
-    encoder, features = encoded.encoder, encoded.features
-    names = name_rows(encoder, target)
-    landmarks = _landmarks(features, n_labeled, names and names[0])
-    problem = make_problem(Workspace(features, None, encoder.sources, landmarks), names)
-    contents, rows = _contents(encoder, frame), rows[: len(features)]
-    return Prepared(problem, rows, encoder, columns, contents, encoded.seconds, encoded.fallbacks)
+        encoded, sources = _encode_sparse(data.X[rows]), np.zeros(0, dtype=int)
+        columns, contents = list[Column](), {"sparse", "numeric"}
+    else:
+        rows = np.r_[data.labeled, pool[: pool_size(data.X.shape[1])]]
+        # Densifying a sparse matrix is affordable for the rows that are learned from only.
+        is_sparse = sparse.issparse(data.X)
+        table = as_frame(data.X[rows] if is_sparse else data.X)
+        frame = table if is_sparse else table.iloc[rows]
+        labeled, kinds = np.arange(n_labeled) if is_sparse else data.labeled, dict(options.kinds)
+        if options.group_column is not None:
+            name = require_name(options.group_column, list(table.columns))
+            groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
+        columns = decide_kinds(table, labeled, kinds, options.conventions)
+        if options.time_column is not None:
+            name = require_name(options.time_column, list(table.columns))
+            times = read_times(table[name], options.conventions)[labeled]
+        encoded = encode_table(frame, columns, n_labeled, options.encoder, resources)
+        assert isinstance(encoded.encoder, TableEncoder)
+        sources, names = encoded.encoder.sources, name_rows(encoded.encoder, target)
+        contents, rows = _contents(encoded.encoder, frame), rows[: len(encoded.features)]
+    landmarks = _landmarks(encoded.features, n_labeled, names and names[0])
+    given = take(data.X, rows) if options.keep_table else None
+    workspace = Workspace(encoded.features, given, sources, landmarks)
+    folds = Folds.stratified(target.strata, groups, times, seed)
+    problem = Problem(workspace, target, folds, data.given_weight(rows), seed, names)
+    return Prepared(
+        problem, rows, encoded.encoder, columns, contents, encoded.seconds, encoded.fallbacks
+    )
 
 
 def _landmarks(features: Features, n_labeled: int, names: Features | None) -> Features:
@@ -154,8 +143,9 @@ def _contents(encoder: TableEncoder, frame: pd.DataFrame) -> set[str]:
     return contents
 
 
-def _scale_sparse(X: Matrix) -> Scale:
+def _encode_sparse(X: Matrix) -> Encoded:
     if not np.isfinite(X.data).all():
         raise InputError("A sparse X must not hold NaN or infinity.")
     largest = dense(abs(X).max(axis=0)).ravel().astype(np.float64)
-    return Scale(np.zeros(0), 1 / np.where(largest > 0, largest, np.inf))
+    scale = Scale(np.zeros(0), 1 / np.where(largest > 0, largest, np.inf))
+    return Encoded(scale, Features({"sparse": scale(X)}), 0.0, [])
