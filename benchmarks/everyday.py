@@ -20,14 +20,36 @@ from benchmarks.everyday_tables import load_task, manifest, tables_of
 from coensemble._tables.columns import Column
 from coensemble._tables.encoders import find_encoder
 from coensemble._tables.features import embed_column
+from coensemble.auto._candidates import _portfolio
+from coensemble.auto._candidates._portfolio import ranked
 
 SUITES = ["text", "business", "numbers", "pictures"]
 PEERS = ["previous", "skrub", "autogluon", "setfit"]
 
 
+def leave_out(args, table):
+    """From now on, use the portfolios that `benchmarks.portfolio --check` learned without `table`."""
+    paths = {path.stem: path for path in (args.results / "left out" / table).glob("*.jsonl")}
+    if not paths:
+        raise SystemExit(f"Run benchmarks.portfolio with --check first; {table} was not left out.")
+    _portfolio.ranked = lambda name: (
+        _portfolio.parse(paths[name].read_text()) if name in paths else ranked(name)
+    )
+
+
+def embed_all(task, encoder):
+    """The vectors of a table of texts or of pictures, which are then in the cache."""
+    kind, cells = task.suite.removesuffix("s"), task.X.iloc[:, 0]
+    if kind not in ("text", "picture"):
+        return None
+    return embed_column(find_encoder(encoder, kind, print), Column(cells.name, kind), cells)
+
+
 def ours(args, task, encoder):
     model = coensemble.AutoCoEnsembleRegressor
     model = model if task.suite == "numbers" else coensemble.AutoCoEnsembleClassifier
+    # Embedding is not to be cut short on the one core that each run has.
+    embed_all(task, encoder)
     model = model(encoder=encoder, n_jobs=1).fit(task.X, task.y)
     stated = model.summary_.get("accuracy") or model.summary_["error"]
     found = {"interval": stated["interval"], "fallbacks": model.fallbacks_}
@@ -36,8 +58,7 @@ def ours(args, task, encoder):
 
 def logistic(args, task):
     """Logistic regression on the default encoder's vectors."""
-    kind, cells, n = task.suite.removesuffix("s"), task.X.iloc[:, 0], task.n_labeled
-    X = embed_column(find_encoder(None, kind, print), Column(cells.name, kind), cells)
+    X, n = embed_all(task, None), task.n_labeled
     model = LogisticRegression(C=30, max_iter=1000).fit(X[:n], task.truth[:n])
     return {"error": task.error(model.predict(X[n:]))}
 
@@ -72,6 +93,8 @@ def measure(args, method, table, seed):
     task = load_task(args, table, seed)
     if method in PEERS:
         return peer(args, task, method)
+    if args.left_out:
+        leave_out(args, table)
     others = {"logistic": logistic, "command": timed}
     return others.get(method, partial(ours, encoder=None if method == "ours" else method))(
         args, task
@@ -91,30 +114,38 @@ def report(runs, suites):
             low <= each <= high for each, (low, high) in zip(truth, stated.interval, strict=True)
         ]
         print(f"The stated 90% interval held in {sum(held)} of {len(held)} runs.")
-        if "seconds" in rows:
+        if "command" in set(rows.method):
             show("Seconds", rows.pivot_table("seconds", "table", "method").round(1))
 
 
 def main():
     parser = make_parser(__doc__, suites=SUITES)
     parser.add_argument("--encoder", help="also run with this text encoder")
-    parser.add_argument("--time", action="store_true", help="time the command on the first seed")
+    parser.add_argument(
+        "--left-out", action="store_true", help="use portfolios learned without the table"
+    )
+    parser.add_argument(
+        "--time", action="store_true", help="time the command and peers, one by one"
+    )
     for name in PEERS:
         parser.add_argument(f"--{name}", metavar="PYTHON", help="a Python that has this peer")
     args = parser.parse_args()
     tables, known = args.tables or tables_of(args, *args.suites), manifest(args)
     embedded = [name for name in tables if known.suite[name] in ("text", "pictures")]
-    results, function = Results(args.results / "everyday.jsonl"), partial(measure, args)
+    name = "everyday-left-out.jsonl" if args.left_out else "everyday.jsonl"
+    results, function = Results(args.results / name), partial(measure, args)
 
     def keys(method, names, seeds=args.seeds):
         return [{"method": method, "table": name, "seed": seed} for seed in seeds for name in names]
 
     own = keys("ours", tables) + keys("logistic", embedded)
     results.measure_all(function, own + keys(args.encoder, embedded * bool(args.encoder)))
-    # What is timed runs alone.
-    alone = [key for name in PEERS if getattr(args, name) for key in keys(name, tables)]
-    for key in alone + keys("command", tables * args.time, args.seeds[:1]):
-        results.measure(function, **key)
+    peers = [key for name in PEERS if getattr(args, name) for key in keys(name, tables)]
+    if args.time:
+        for key in peers + keys("command", tables, args.seeds[:1]):
+            results.measure(function, **key)
+    else:
+        results.measure_all(function, peers)
     is_foreign = known.language.notna() & (known.language != "en")
     report(results.frame(), known.suite.mask(is_foreign, "text in other languages"))
 

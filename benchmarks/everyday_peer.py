@@ -4,6 +4,7 @@ It runs in the peer's own environment, and writes `predicted.json` beside the ta
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -11,13 +12,14 @@ import pandas as pd
 
 
 def previous(table, known, is_numbers, folder):
-    """Another version of coensemble."""
+    """Another version of coensemble, on the cores that this run is given."""
     import coensemble
 
     model = (
         coensemble.AutoCoEnsembleRegressor if is_numbers else coensemble.AutoCoEnsembleClassifier
     )
-    return model().fit(table.drop(columns="target"), table.target).transduction_[~known]
+    model = model(n_jobs=int(os.environ.get("OMP_NUM_THREADS", -1)), time_limit=None)
+    return model.fit(table.drop(columns="target"), table.target).transduction_[~known]
 
 
 def skrub(table, known, is_numbers, folder):

@@ -97,6 +97,11 @@ def as_data(candidate):
     return fields | candidate.settings
 
 
+def write(portfolio, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(as_data(each)) + "\n" for each in portfolio))
+
+
 def main():
     parser = make_parser(__doc__, seeds=[7, 8, 9], suites=["extra", "multiclass", "binary"])
     parser.add_argument("portfolio", choices=RECIPES)
@@ -116,7 +121,7 @@ def main():
     evidence, seconds = Evidence(*arrays, is_supervised, recipe.floor), seconds.mean(axis=0)
     portfolio = [candidates[j] for j in choose(evidence, seconds, recipe.budget)]
     if args.write:
-        args.write.write_text("".join(json.dumps(as_data(each)) + "\n" for each in portfolio))
+        write(portfolio, args.write)
 
     def errors(portfolios, among=slice(None)):
         found = [error(*pair) for pair in list(zip(paths, portfolios, strict=False))[among]]
@@ -131,10 +136,12 @@ def main():
             delayed(choose)(evidence.of_tasks(tables != name), seconds, recipe.budget)
             for name in np.unique(tables)
         )
-        without = dict(zip(np.unique(tables), chosen, strict=True))
-        others["chosen without the table"] = errors(
-            [[candidates[j] for j in without[name]] for name in tables]
-        )
+        without = {
+            n: [candidates[j] for j in c] for n, c in zip(np.unique(tables), chosen, strict=True)
+        }
+        for name, each in without.items():
+            write(each, args.results / "left out" / name / f"{args.portfolio}.jsonl")
+        others["chosen without the table"] = errors([without[name] for name in tables])
     if args.optional:
         some, optional = slice(None, None, 4), numeric_pool.OPTIONAL
         Parallel(-1)(delayed(measure)(args, task, optional, []) for task in tasks[some])

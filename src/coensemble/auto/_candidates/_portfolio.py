@@ -35,8 +35,11 @@ class Portfolio:
 @cache
 def ranked(name: str) -> list[Candidate]:
     """Return one of the lists that `benchmarks/portfolio` ranks by merit."""
-    lines = files(__package__).joinpath("portfolios", f"{name}.jsonl").read_text().splitlines()
-    return [Candidate(**json.loads(line)) for line in lines]
+    return parse(files(__package__).joinpath("portfolios", f"{name}.jsonl").read_text())
+
+
+def parse(lines: str) -> list[Candidate]:
+    return [Candidate(**json.loads(line)) for line in lines.splitlines()]
 
 
 _gaussian = partial(Candidate, "kernel_ridge", width=0.7, ridge=0.05)
