@@ -28,7 +28,7 @@ PEERS = ["previous", "skrub", "autogluon", "setfit"]
 
 
 def leave_out(args, table):
-    """From now on, use the portfolios that `benchmarks.portfolio --check` learned without `table`."""
+    """From now on, use the portfolios that were learned without `table`."""
     paths = {path.stem: path for path in (args.results / "left out" / table).glob("*.jsonl")}
     if not paths:
         raise SystemExit(f"Run benchmarks.portfolio with --check first; {table} was not left out.")
