@@ -1,4 +1,6 @@
 import datetime
+import re
+from collections import Counter
 from decimal import Decimal
 from hashlib import md5
 
@@ -14,6 +16,7 @@ from coensemble._tables.columns import Conventions, decide_kinds
 from coensemble._tables.columns.cells import read_numbers
 from coensemble._tables.columns.dates import read_dates
 from coensemble._tables.features import as_frame, fit_encoder
+from coensemble._tables.features._words import fit_words
 from coensemble._utils.linalg import dense
 
 N = 40
@@ -251,3 +254,22 @@ def test_what_an_earlier_run_added_for_another_target_is_left_out():
     frame = frame.assign(team_source=["given", "predicted"] * 20, team_confidence=[1, 0.7] * 20)
     ignored = [c.name for c in decide_kinds(frame, np.arange(10)) if c.kind == "ignored"]
     assert ignored == ["team_source", "team_confidence"]
+
+
+@given(st.lists(st.text("ab1= .é漢😀", max_size=12), min_size=1, max_size=6))
+def test_words_are_those_of_a_plain_count(texts):
+    cells = pd.Series([f"x{text}" for text in texts] * 2)
+    words = fit_words(cells)
+    found = words(cells).toarray()
+    for text, row in zip(cells, found, strict=True):
+        terms = Counter()
+        for token in text.split():
+            padded = f" {token} ".replace("1", "0")
+            terms.update(f"= {word}" for word in re.findall(r"\w+", token))
+            terms.update(padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1))
+        assert set(terms) <= set(words.terms)
+        counts = np.array([terms[term] for term in words.terms])
+        expected = (counts > 0) * (1 + np.log(np.maximum(counts, 1))) * words.rarity
+        is_word = np.array([term.startswith("= ") and len(term) > 2 for term in words.terms])
+        for half in (is_word, ~is_word):
+            assert_allclose(row[half], expected[half] / np.linalg.norm(expected[half]) / 2**0.5)

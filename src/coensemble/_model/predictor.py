@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import field
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from coensemble._engines.transforms import Record, Scale, Transform, hedge
@@ -15,6 +16,7 @@ from coensemble._utils.threads import one_thread
 from coensemble._utils.typing import Array, Table
 
 _CHUNK_ROWS = 5_000
+_CHUNK_BYTES = 1_000_000
 _FEW_ROWS = 500
 
 
@@ -133,6 +135,12 @@ def in_chunks(function: Callable[[Table], Array], X: Table, n_threads: int) -> A
         return function(X)
     # The chunks do not depend on the threads, or the rounding would.
     size = int(np.clip(-(-X.shape[0] // 4), _FEW_ROWS, _CHUNK_ROWS))
+    if isinstance(X, pd.DataFrame):
+        # The features of a long text take many times its own memory.
+        row_bytes = (
+            1 + X.iloc[:100].select_dtypes(exclude="number").memory_usage(deep=True).sum() // 100
+        )
+        size = min(size, max(100, _CHUNK_BYTES // row_bytes))
     chunks = (take_slice(X, slice(start, start + size)) for start in range(0, X.shape[0], size))
     with one_thread(), ThreadPoolExecutor(n_threads) as threads:
         return np.concatenate(list(threads.map(function, chunks)))

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from coensemble._engines.executors import count_workers
 from coensemble._evidence import pick_diverse, report
 from coensemble._model import file as modelfile
 from coensemble._model.filling import Filling, Job, fill_folder
@@ -21,8 +21,6 @@ from coensemble._tables.files import ParquetFolder, open_table
 from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array
 from coensemble.auto._result import Overview
-
-_MAX_WORKERS = 16
 
 
 class FittedModelMixin(BaseEstimator, ABC):
@@ -50,7 +48,7 @@ class FittedModelMixin(BaseEstimator, ABC):
 
     @property
     def _n_threads(self) -> int:
-        return min(effective_n_jobs(self.n_jobs), _MAX_WORKERS)
+        return count_workers(self.n_jobs)
 
     def predict_parquet(
         self, source: str | PathLike[str], output: str | PathLike[str], *, client: Any = None

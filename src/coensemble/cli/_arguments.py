@@ -111,6 +111,13 @@ def _only(targets: list[str]) -> str:
     return targets[0]
 
 
+def _start_workers(jobs: int) -> None:
+    """Let the workers do their imports, which take seconds, while this process does its own."""
+    from coensemble._engines.executors import count_workers, start_workers
+
+    start_workers(count_workers(jobs), "coensemble.auto")
+
+
 @app.callback()
 def _common(
     version: Annotated[
@@ -177,6 +184,8 @@ def label(
     day_first: DayFirst = None,
 ) -> None:
     """Fill in the empty labels of a table."""
+    if cluster is None:
+        _start_workers(jobs)
     from coensemble._model.filling import Filling
     from coensemble.cli._label import Outputs, run
 
@@ -247,6 +256,7 @@ def suggest(
     day_first: DayFirst = None,
 ) -> None:
     """List the rows whose labels would help most."""
+    _start_workers(jobs)
     from coensemble.cli._suggest import run
 
     run(

@@ -3,7 +3,7 @@
 from coensemble._engines.executors._base import Executor, Failure, InlineExecutor
 from coensemble._engines.executors._checkpoint import Checkpointed
 from coensemble._engines.executors._dask import DaskExecutor, connect
-from coensemble._engines.executors._processes import local_executor
+from coensemble._engines.executors._processes import count_workers, local_executor, start_workers
 
 __all__ = [
     "Checkpointed",
@@ -12,5 +12,7 @@ __all__ = [
     "Failure",
     "InlineExecutor",
     "connect",
+    "count_workers",
     "local_executor",
+    "start_workers",
 ]

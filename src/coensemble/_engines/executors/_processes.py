@@ -16,6 +16,7 @@ from multiprocessing.connection import wait
 from typing import Any
 
 import cloudpickle
+from joblib import effective_n_jobs
 
 from coensemble._engines.executors._base import (
     CRASHED,
@@ -31,6 +32,7 @@ from coensemble._engines.executors._base import (
 from coensemble._engines.executors._worker import Status, Worker
 
 _START_SECONDS = 30
+_MAX_WORKERS = 16
 
 _idle_workers: deque[Worker] = deque()
 
@@ -173,6 +175,20 @@ class ProcessExecutor(Executor):
                 worker.release()
                 _idle_workers.append(worker)
         self._busy, self._ready, self._n_workers = {}, [], 0
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """Return the number of workers, or of threads, that scikit-learn's `n_jobs` stands for."""
+    return min(effective_n_jobs(n_jobs), _MAX_WORKERS)
+
+
+def start_workers(n_workers: int, *modules: str) -> None:
+    """Start workers for a later executor, so that they import `modules` meanwhile."""
+    # The executor will try again, and record what went wrong.
+    with suppress(OSError):
+        while len(_idle_workers) < n_workers:
+            _idle_workers.append(worker := Worker(modules))
+            worker.release()
 
 
 def local_executor(shared: Any, n_workers: int) -> Executor:

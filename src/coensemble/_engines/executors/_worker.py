@@ -12,8 +12,10 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -36,9 +38,12 @@ class Status(Enum):
 
 
 class Worker:
-    """A single-threaded process that can be killed without harm to the others."""
+    """A single-threaded process that can be killed without harm to the others.
 
-    def __init__(self) -> None:
+    It imports the `modules` while it waits for its first data.
+    """
+
+    def __init__(self, modules: Sequence[str] = ()) -> None:
         self.parent = os.getpid()
         #: Whether it has been sent the data of its present executor.
         self.has_data = False
@@ -46,7 +51,7 @@ class Worker:
         self.is_reused = False
         self.pipe, far_end = multiprocessing.Pipe()
         with far_end:
-            arguments = (far_end, self.parent)
+            arguments = (far_end, self.parent, modules)
             self.process = LokyProcess(target=_serve, args=arguments, daemon=True, env=ONE_THREAD)
             self.process.start()
 
@@ -69,13 +74,15 @@ class Worker:
         self.pipe.close()
 
 
-def _serve(pipe: Connection, parent: int) -> None:
+def _serve(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
     # Ctrl-C reaches the whole process group, and it is for the parent to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The parent ends a daemon when it exits, but a daemon could not let its tasks start processes.
     multiprocessing.current_process().daemon = False
     logging.disable()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    for module in modules:
+        attempt(import_module, module)
     with suppress(EOFError, OSError):
         pipe.send(Status.NEEDS_DATA)
         while pipe.poll(_IDLE_SECONDS):

@@ -11,6 +11,7 @@ from coensemble._tables.columns._kinds import (
     KINDS,
     USED_KINDS,
     decide_kinds,
+    is_language,
     is_numbers,
     is_sentences,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "Column",
     "Conventions",
     "decide_kinds",
+    "is_language",
     "is_numbers",
     "is_sentences",
     "read_groups",

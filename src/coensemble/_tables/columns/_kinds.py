@@ -167,8 +167,17 @@ def _mean_words(values: pa.Array) -> float:
 
 
 def is_sentences(cells: pd.Series) -> bool:
-    """Whether the texts of a column are longer than names and titles are."""
-    return _mean_words(_cells.read_text(cells.iloc[:1000])) >= 4
+    """Whether the texts of a column are language, and longer than names and titles are."""
+    return is_language(cells) and _mean_words(_cells.read_text(cells.iloc[:1000])) >= 4
+
+
+def is_language(cells: pd.Series) -> bool:
+    """Whether the texts of a column are mostly not digits, as coordinates are."""
+    text = _cells.read_text(cells.iloc[:1000]).fill_null("")
+    letters, digits = (
+        pc.sum(pc.count_substring_regex(text, kind)).as_py() for kind in (r"\pL", r"\d")
+    )
+    return bool(letters > digits / 2)
 
 
 def _kind_of_words(values: pa.Array, n_filled: int) -> str:

@@ -1,7 +1,7 @@
 """Free text as TF-IDF features of its words and of the character sequences within them."""
 
 import re
-from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
@@ -11,74 +11,134 @@ from scipy import sparse
 
 from coensemble._engines.transforms import Transform
 from coensemble._tables.columns.cells import read_text
-from coensemble._utils.linalg import squared_norms
 from coensemble._utils.typing import Array, Matrix
 
 MAX_TERMS = 40_000
-# Only the start of a very long cell is read, so that one cell cannot stall the run.
+#: Only the start of a very long cell is read, so that one cell cannot stall the run.
 MAX_CHARACTERS = 10_000
+_WORD, _WORD_MARK = re.compile(r"\w+"), "= "
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_LENGTHS = (2, 3, 4)
+# A sequence of characters is looked up as the digits of a number in this odd base, modulo 2 ** 64.
+_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _terms(token: str) -> list[str]:
-    """Return a token's words, marked with `=`, and its sequences of two to four characters."""
-    padded = f" {re.sub(r'[0-9]', '0', token)} "
-    pieces = [padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)]
-    return [f"= {word}" for word in re.findall(r"\w+", token)] + pieces
+def _codes(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.uint64)
 
 
-def _incidence(lists: list[list[str]], columns: Array, width: int) -> Matrix:
-    """Return a row of counts for each list, whose items belong in `columns`; -1 is no column."""
-    rows = np.repeat(np.arange(len(lists)), [len(each) for each in lists])
+def _keys(codes: Array, starts: Array, lengths: Array) -> Array:
+    """Return a number for each of these sequences of characters."""
+    keys = np.zeros(len(starts), np.uint64)
+    for offset in range(max(_LENGTHS)):
+        keys = keys * _BASE + np.where(
+            offset < lengths, codes.take(starts + offset, mode="clip"), 0
+        )
+    return keys
+
+
+def _owners(lists: list[list[str]] | list[str]) -> Array:
+    """Return, for each item of these lists in turn, the position of its list."""
+    return np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), int, len(lists)))
+
+
+def _counts(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
+    """Count the pairs of a row and a column; -1 is no column."""
     known = columns >= 0
-    ones = np.ones(known.sum(), dtype=np.float32)
-    return sparse.csr_array((ones, (rows[known], columns[known])), shape=(len(lists), width))
+    places = (rows[known].astype(np.int32), columns[known].astype(np.int32))
+    return sparse.csr_array((np.ones(known.sum(), np.float32), places), shape)
 
 
-def _flat(lists: Iterable[list[str]]) -> Array:
-    return np.array(list(chain.from_iterable(lists)), dtype=object)
+@dataclass(frozen=True, eq=False)
+class _Tokens:
+    """The cells split at spaces. Each distinct token is taken apart only once.
 
+    A token's sequences are those of two to four characters, with a space at both ends of the token
+    and each digit as 0. They are given by their `starts` and `lengths` in `text`.
+    """
 
-def _count(cells: pd.Series, vocabulary: pd.Index | None) -> tuple[Matrix, pd.Index]:
-    """Count terms per cell. Each distinct token is taken apart only once."""
-    tokens = [
-        (text or "")[:MAX_CHARACTERS].lower().split() for text in read_text(cells).to_pylist()
-    ]
-    token_index, distinct = pd.factorize(_flat(tokens))
-    terms = [_terms(token) for token in distinct]
-    if vocabulary is None:
-        vocabulary = pd.Index(sorted(set(_flat(terms))), dtype=object)
-    per_token = _incidence(terms, vocabulary.get_indexer(_flat(terms)), len(vocabulary))
-    return _incidence(tokens, token_index, len(distinct)) @ per_token, vocabulary
+    per_cell: Matrix
+    words: Array
+    token_of_word: Array
+    text: str
+    starts: Array
+    lengths: Array
+    token_of_sequence: Array
+
+    @classmethod
+    def of(cls, cells: pd.Series) -> "_Tokens":
+        texts = read_text(cells).fill_null("").to_pylist()
+        tokens = [text[:MAX_CHARACTERS].lower().split() for text in texts]
+        index, distinct = pd.factorize(np.fromiter(chain.from_iterable(tokens), object))
+        per_cell = _counts(_owners(tokens), index, (len(tokens), len(distinct)))
+        words, padded = list(map(_WORD.findall, distinct)), [f" {token} " for token in distinct]
+        owner = _owners(padded)
+        starts = [np.flatnonzero(owner[: 1 - n] == owner[n - 1 :]) for n in _LENGTHS]
+        lengths, first = np.repeat(_LENGTHS, list(map(len, starts))), np.concatenate(starts)
+        flat, text = np.fromiter(chain.from_iterable(words), object), "".join(padded)
+        return cls(
+            per_cell, flat, _owners(words), text.translate(_ZEROS), first, lengths, owner[first]
+        )
+
+    @cached_property
+    def keys(self) -> Array:
+        return _keys(_codes(self.text + " "), self.starts, self.lengths)
+
+    def count(self, words: pd.Index, keys: pd.Index) -> tuple[Matrix, Matrix]:
+        """Return how often each cell has each of these words, and each of these sequences."""
+        n_tokens = self.per_cell.shape[1]
+        by_word = _counts(self.token_of_word, words.get_indexer(self.words), (n_tokens, len(words)))
+        by_key = _counts(self.token_of_sequence, keys.get_indexer(self.keys), (n_tokens, len(keys)))
+        return self.per_cell @ by_word, self.per_cell @ by_key
 
 
 class Words(Transform):
-    """Unit-length TF-IDF rows, half of whose weight is words and half character sequences."""
+    """Unit-length TF-IDF rows, half of whose weight is words and half character sequences.
+
+    Among the `terms`, words start with "= ". Their features come first.
+    """
 
     terms: list[str]
     rarity: Array
 
     @cached_property
-    def _vocabulary(self) -> tuple[pd.Index, Array]:
-        is_word = np.array([term.startswith("= ") and len(term) > 2 for term in self.terms], bool)
-        return pd.Index(self.terms, dtype=object), is_word
+    def _vocabulary(self) -> tuple[pd.Index, pd.Index, Array]:
+        """The words, the keys of the sequences, and which terms are words."""
+        terms = np.array(self.terms, dtype=object)
+        is_word = np.array([term.startswith(_WORD_MARK) and len(term) > 2 for term in terms], bool)
+        lengths = np.fromiter(map(len, terms[~is_word]), int)
+        keys = _keys(_codes("".join(terms[~is_word]) + " "), np.cumsum(lengths) - lengths, lengths)
+        return pd.Index([term[2:] for term in terms[is_word]], object), pd.Index(keys), is_word
 
     def __call__(self, X: pd.Series) -> Matrix:
-        vocabulary, is_word = self._vocabulary
-        counts = _count(X, vocabulary)[0].astype(np.float64)
-        counts.data = (1 + np.log(counts.data)) * self.rarity[counts.indices]
-        halves = [counts[:, np.flatnonzero(half)] for half in (is_word, ~is_word)]
-        lengths = [np.sqrt(2 * squared_norms(half) + 1e-12) for half in halves]
-        return sparse.hstack(
-            [sparse.diags_array(1 / n) @ half for n, half in zip(lengths, halves, strict=True)],
-            format="csr",
-        )
+        words, keys, is_word = self._vocabulary
+        halves = [half.astype(np.float64) for half in _Tokens.of(X).count(words, keys)]
+        for half, rarity in zip(halves, (self.rarity[is_word], self.rarity[~is_word]), strict=True):
+            half.data = (1 + np.log(half.data)) * rarity[half.indices]
+            rows = np.repeat(np.arange(len(X)), np.diff(half.indptr))
+            half.data /= np.sqrt(2 * np.bincount(rows, half.data**2) + 1e-12)[rows]
+        return sparse.hstack(halves, format="csr")
 
 
 def fit_words(cells: pd.Series, n_terms: int = MAX_TERMS) -> Words:
-    counts, vocabulary = _count(cells, None)
-    frequency = np.bincount(counts.indices, minlength=len(vocabulary))
-    kept = np.sort(np.argsort(-frequency, kind="stable")[:n_terms])
+    """Keep the `n_terms` words and sequences that are in the most cells."""
+    tokens = _Tokens.of(cells)
+    words, (keys, first) = pd.unique(tokens.words), np.unique(tokens.keys, return_index=True)
+    counts = tokens.count(pd.Index(words, object), pd.Index(keys))
+    frequency = np.concatenate(
+        [np.bincount(each.indices, minlength=each.shape[1]) for each in counts]
+    )
+    common = np.sort(np.argsort(-frequency, kind="stable")[:n_terms])
+    common = common[frequency[common] > (len(cells) > 1000)].tolist()
+
+    def spell(term: int) -> str:
+        if term < len(words):
+            return _WORD_MARK + words[term]
+        start, length = (each[first[term - len(words)]] for each in (tokens.starts, tokens.lengths))
+        return tokens.text[start : start + length]
+
     # A word that came once may come again if the rows are few; a reference number will not.
-    may_return = (len(cells) <= 1000) & ~vocabulary[kept].str.contains(r"^= .*\d")
-    kept = kept[(frequency[kept] > 1) | may_return]
-    return Words(vocabulary[kept].tolist(), 1 + np.log((1 + len(cells)) / (1 + frequency[kept])))
+    kept = [
+        i for i in common if i >= len(words) or frequency[i] > 1 or not re.search(r"\d", words[i])
+    ]
+    return Words(list(map(spell, kept)), 1 + np.log((1 + len(cells)) / (1 + frequency[kept])))

@@ -104,5 +104,6 @@ def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:
     merged = list({repr(c): c for c in chain(*zip_longest(*lists)) if c is not None}.values())
     teachers = [candidate for candidate in merged if not candidate.taught]
     students = [candidate for candidate in merged if candidate.taught]
+    tunes = target == "numbers" or "numeric" in contents
     first, second = teachers[:_N_FIRST], teachers[_N_FIRST:]
-    return Portfolio(_LAST_RESORT[target], unscored, first, second, students, has_columns)
+    return Portfolio(_LAST_RESORT[target], unscored, first, second, students, tunes)

@@ -19,7 +19,7 @@ logger = logging.getLogger("coensemble.encoders")
 
 # The share of the time limit at which embedding stops, on a machine slower than was estimated.
 _EMBEDDING_ENDS = 0.7
-_BATCH_ROWS = 100
+_BATCH_ROWS = 200
 
 
 def find_encoders(

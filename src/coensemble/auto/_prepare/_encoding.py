@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from coensemble._engines.transforms import Scale
-from coensemble._tables.columns import Column
-from coensemble._tables.columns.cells import read_text, share_matching
+from coensemble._tables.columns import USED_KINDS, Column, is_language, is_sentences
+from coensemble._tables.columns.cells import read_text
 from coensemble._tables.features import (
     MAX_CHARACTERS,
     Features,
@@ -23,10 +23,10 @@ from coensemble._utils.typing import Array
 from coensemble.auto._prepare._embedding import embed_rows, find_encoders
 from coensemble.auto._resources import Resources
 
-_MAX_EMBEDDED_TEXTS = 3
+_MAX_EMBEDDED_TEXTS, _FEW_COLUMNS, _CHEAP_SECONDS = 3, 5, 1.0
 # Words take half this long a character, in all steps together. They cannot use a second core,
 # and so count double against the time limit, as compared with an encoder's seconds.
-_CHARACTER_SECONDS = 3e-6
+_CHARACTER_SECONDS = 5e-6
 # A text column is embedded only if that leaves time for this many unlabeled rows.
 _ENOUGH_UNLABELED = 700
 _FEWEST_UNLABELED = 100
@@ -111,13 +111,18 @@ def _lengths(cells: pd.Series) -> Array:
 def _worth_embedding(
     frame: pd.DataFrame, columns: list[Column], choice: str | None
 ) -> list[Column]:
-    """Return the columns of pictures, and those of the longest texts that are mostly words."""
+    """Return the columns of pictures, and the longest texts whose meaning is likely to matter."""
     if choice == "none":
         return []
-    texts = [
-        column
-        for column in sorted(columns, key=lambda column: column.name)
-        if column.kind == "text" and share_matching(read_text(frame[column.name]), r"\pL{2}") > 0.5
-    ]
-    texts.sort(key=lambda column: -_lengths(frame[column.name]).sum())
+    n_others = sum(column.kind in USED_KINDS and column.kind != "text" for column in columns)
+
+    def is_worth(column: Column) -> bool:
+        # Names and titles beside many other columns add little, so they have to be cheap.
+        cells = frame[column.name]
+        is_cheap = embedding_seconds(column, cells).sum() <= _CHEAP_SECONDS
+        is_wanted = choice is not None or n_others <= _FEW_COLUMNS or is_sentences(cells)
+        return is_language(cells) and (is_cheap or is_wanted)
+
+    texts = [column for column in columns if column.kind == "text" and is_worth(column)]
+    texts.sort(key=lambda column: (-_lengths(frame[column.name]).sum(), column.name))
     return [each for each in columns if each.kind == "picture"] + texts[:_MAX_EMBEDDED_TEXTS]

@@ -62,12 +62,11 @@ def make_plan(
     stages = [[c for c in stage if c not in skipped] for stage in offered]
     tunes, n_proposals = built_in and len(problem.folds) > 0, n_trials or 0
     if tunes and n_trials is None:
-        n_proposals = _PROPOSALS if len(problem.target) <= 3_000 else _PROPOSALS // 2
-        n_proposals *= portfolio.tunes
+        n_proposals = _PROPOSALS * portfolio.tunes
         if not has_unlabeled:
-            # The share of the budget of candidates that need them goes to more proposals.
-            n_freed = sum(map(len, offered)) - sum(map(len, stages))
-            n_proposals += n_freed * n_proposals // _PROPOSALS
+            # The places of the candidates that need them go to more proposals.
+            n_proposals += sum(c.uses_unlabeled for stage in offered for c in stage)
+        n_proposals //= 1 if len(problem.target) <= 3_000 else 2
     # Whoever asks for a longer search has lifted the budget.
     is_longer = (n_trials or 0) > _PROPOSALS
     if tunes and not is_longer:

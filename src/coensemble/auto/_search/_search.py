@@ -12,7 +12,6 @@ from coensemble.auto._search._co_ensembling import pseudo_labels
 from coensemble.auto._search._estimates import estimate_seconds
 from coensemble.auto._search._plan import Plan
 from coensemble.auto._search._problem import Problem
-from coensemble.auto._search._proposals import Proposer
 from coensemble.auto._search._runner import Runner
 from coensemble.auto._search._selection import Selection, blend, select
 from coensemble.auto._search._thesis import add_votes
@@ -79,6 +78,9 @@ def _explore(problem: Problem, plan: Plan, runner: Runner, deadline: float) -> N
 
 
 def _optimize(problem: Problem, plan: Plan, runner: Runner, deadline: float) -> None:
+    # Workers import this module too, and have no use for Optuna.
+    from coensemble.auto._search._proposals import Proposer
+
     def is_affordable(candidate: Candidate) -> bool:
         return estimate_seconds(candidate, problem) <= plan.proposal_seconds
 

@@ -21,7 +21,7 @@ from coensemble._utils.linalg import at_most, inverse, squared_norms
 from coensemble._utils.typing import Array
 from coensemble.auto._workspace._scalings import principal
 
-N_TOPICS = 60
+N_TOPICS, _TOPIC_TERMS = 60, 12_000
 #: Beside other features, embeddings are reduced to this many principal components.
 N_COMPONENTS = 20
 
@@ -35,7 +35,9 @@ def _directions(rows: Features) -> Transform:
 def _topics(rows: Features) -> Transform:
     """Return the sparse features, reduced to their main axes."""
     wide = rows.join("sparse")[at_most(len(rows), 10_000, 0)]
-    used, axes = np.unique(wide.indices), np.zeros((1, 0))
+    sizes, axes = np.bincount(wide.indices, wide.data**2), np.zeros((1, 0))
+    # The smallest features hardly turn the axes, and would take most of the time.
+    used = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _TOPIC_TERMS)])
     if len(used):
         wide = wide[:, used].astype(np.float32)
         axes = randomized_svd(wide, min(N_TOPICS, *wide.shape), n_iter=3, random_state=0)[2]
