@@ -85,6 +85,8 @@ def _serve(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
         attempt(import_module, module)
     with suppress(EOFError, OSError):
         pipe.send(Status.NEEDS_DATA)
+        # Its first data may be long in coming, if it was started early.
+        pipe.poll(None if modules else 0)
         while pipe.poll(_IDLE_SECONDS):
             _run_tasks(pipe)
             pipe.send(Status.NEEDS_DATA)

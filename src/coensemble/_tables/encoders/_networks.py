@@ -22,7 +22,7 @@ from coensemble._utils.typing import Array
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MAX_TOKENS = 256
+MAX_TOKENS = 128
 # DINOv2 takes any multiple of 14 pixels, and is much quicker with this than with its usual 224.
 _DINOV2_PIXELS = 168
 

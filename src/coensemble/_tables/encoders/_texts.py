@@ -23,7 +23,7 @@ def embed_texts(
 ) -> Array:
     """Return the texts' vectors: float32, (n_texts, width), of unit length, or zero for a blank.
 
-    A vector depends only on its text, bit for bit, and a long text is read as far as its first 256
+    A vector depends only on its text, bit for bit, and a long text is read as far as its first 128
     tokens. `progress(done, total)` counts distinct texts, and is called on this thread.
     Raises `TimeoutError` once `time.monotonic()` passes `deadline`; the work done is remembered.
     """

@@ -57,5 +57,5 @@ def describe_problems(problems: dict[str, str]) -> str:
 def embedding_seconds(column: Column, cells: pd.Series) -> Array:
     """Return roughly how long each cell takes on one core. A repeated one takes no time."""
     text = read_text(cells).fill_null("").to_pandas()
-    seconds = 0.06 if column.kind == "picture" else 1e-3 + 2e-5 * np.minimum(text.str.len(), 1100)
+    seconds = 0.06 if column.kind == "picture" else 1e-3 + 3e-5 * np.minimum(text.str.len(), 600)
     return np.where(text.duplicated() | (text == ""), 0, seconds)

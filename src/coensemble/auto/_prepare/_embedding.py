@@ -18,7 +18,7 @@ from coensemble.auto._search import Clock
 logger = logging.getLogger("coensemble.encoders")
 
 # The share of the time limit at which embedding stops, on a machine slower than was estimated.
-_EMBEDDING_ENDS = 0.7
+_EMBEDDING_ENDS = 0.55
 _BATCH_ROWS = 200
 
 
