@@ -37,8 +37,8 @@ def test_equal_texts_are_encoded_once_and_remembered(minilm):
     assert _vector.cache_info().misses == 2
 
 
-def test_a_long_text_is_read_as_far_as_256_tokens(minilm):
-    texts = ["a " * 254 + "cat " * 100_000, "a " * 254 + "dog", "a " * 253 + "dog"]
+def test_a_long_text_is_read_as_far_as_128_tokens(minilm):
+    texts = ["a " * 126 + "cat " * 100_000, "a " * 126 + "dog", "a " * 125 + "dog"]
     first, second, third = embed_texts(minilm, texts)
     assert_array_equal(first, second)
     assert not np.array_equal(second, third)
