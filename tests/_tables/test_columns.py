@@ -273,3 +273,10 @@ def test_words_are_those_of_a_plain_count(texts):
         is_word = np.array([term.startswith("= ") and len(term) > 2 for term in words.terms])
         for half in (is_word, ~is_word):
             assert_allclose(row[half], expected[half] / np.linalg.norm(expected[half]) / 2**0.5)
+
+
+def test_a_full_stop_after_a_level_changes_nothing():
+    clean = ["North", "South", "East"] * 10
+    assert_array_equal(
+        *(features(pd.DataFrame({"x": [first, *clean]})) for first in ("East", "East."))
+    )

@@ -13,10 +13,15 @@ from coensemble._utils.errors import InputError
 SPREADSHEET_ERRORS = frozenset(
     {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 )
+_INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
 
 
 def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").split())
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
+
+
+def without_full_stop(text: str) -> str:
+    return re.sub(r"(?<=\w\w)\.\s*$", "", text)
 
 
 def fold(value: Any, *, keep_case: bool = False) -> Any:

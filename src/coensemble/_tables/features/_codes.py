@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from coensemble._engines.transforms import Record, Scale
 from coensemble._tables.columns import Column
 from coensemble._tables.columns import cells as _cells
-from coensemble._utils.spelling import case_matters, fold
+from coensemble._utils.spelling import case_matters, fold, without_full_stop
 from coensemble._utils.typing import Array
 
 MAX_LEVELS = 200
@@ -77,8 +77,8 @@ def _levels(cells: pd.Series, keep_case: bool) -> tuple[Array, list[str]]:
     return merged[index], levels.tolist()
 
 
-def _unpadded(level: str) -> str:
-    return level.lstrip("0") or "0" if level.isdigit() else level
+def _loosely(level: str) -> str:
+    return level.lstrip("0") or "0" if level.isdigit() else without_full_stop(level)
 
 
 class Categories(Record):
@@ -90,9 +90,9 @@ class Categories(Record):
     def encode(self, cells: pd.Series, column: Column) -> Array:
         index, levels = _levels(cells, self.keep_case)
         # A spreadsheet drops the zeros before a code, so 123 is 00123 unless both are known.
-        known = {_unpadded(level): i for i, level in enumerate(self.levels)}
+        known = {_loosely(level): i for i, level in enumerate(self.levels)}
         known |= {level: i for i, level in enumerate(self.levels)}
-        position = np.array([known.get(level, known.get(_unpadded(level), -1)) for level in levels])
+        position = np.array([known.get(level, known.get(_loosely(level), -1)) for level in levels])
         return position[index, None] == np.arange(len(self.levels))
 
     @property
@@ -103,6 +103,8 @@ class Categories(Record):
 def fit_categories(cells: pd.Series, n_labeled: int) -> Categories:
     keep_case = case_matters(pc.unique(_cells.read_text(cells).drop_null()).to_pylist())
     index, levels = _levels(cells, keep_case)
+    merged, distinct = pd.factorize(np.array(list(map(without_full_stop, levels)), object))
+    index, levels = merged[index], distinct.tolist()
     counts = np.bincount(index)
     # Levels rank by how much can be learned about them, and never by how they are spelled.
     ranked = np.lexsort((-counts, -np.bincount(index[:n_labeled], minlength=len(levels))))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import zip_longest
 
-from coensemble._utils.spelling import case_matters, fold
+from coensemble._utils.spelling import case_matters, fold, without_full_stop
 from coensemble._utils.typing import Array
 
 # Shorter words, such as Iran and Iraq, are too often one letter apart by right.
@@ -18,7 +18,7 @@ def merge_spellings(values: Array, counts: Array, notes: list[str]) -> Array:
     groups = defaultdict(list)
     keep_case = case_matters(values)
     for i, value in enumerate(values):
-        groups[fold(re.sub(r"(?<=\w\w)\.\s*$", "", value), keep_case=keep_case)].append(i)
+        groups[fold(without_full_stop(value), keep_case=keep_case)].append(i)
     merged = values.copy()
     for group in (group for group in groups.values() if len(group) > 1):
         best = min(
