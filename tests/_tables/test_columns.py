@@ -43,6 +43,7 @@ def features(frame):
     ("cells", "name", "kind"),
     [
         (VALUES, "x", "number"),
+        (["stray", *[None] * 39], "x", "constant"),
         ([*map(str, VALUES[2:]), "<5", "oops"], "x", "number"),
         ([f"{v} kg" for v in VALUES], "x", "number"),
         (["1a", "1b", "2a", "2b"] * 10, "x", "category"),

@@ -124,7 +124,14 @@ def _decide(name: str, sample: pd.Series, whole: pd.Series, folder: str) -> Colu
     return Column(name, _kind(name, sample, whole), "names of pictures that are not there")
 
 
+def _n_filled(cells: pd.Series) -> int:
+    is_text = isinstance(cells.dtype, pd.StringDtype)
+    return int((cells.notna() & (cells != "")).sum() if is_text else cells.count())
+
+
 def _kind(name: str, sample: pd.Series, whole: pd.Series) -> str:
+    if len(sample) >= 10 and _n_filled(sample) <= 1:
+        return "constant"
     if dates.is_typed_date(sample):
         return "date" if whole.nunique(dropna=False) > 1 else "constant"
     if _cells.vector_length(sample):
