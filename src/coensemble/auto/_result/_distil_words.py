@@ -14,10 +14,10 @@ from coensemble.auto._search import Problem
 from coensemble.auto._targets import lowest_threshold
 from coensemble.auto._workspace import Preparation
 
-TEACHING_TEXTS = 30_000
+TEACHING_TEXTS = 20_000
 #: About this many of the texts that the student is least sure of are left to the ensemble.
-EMBEDDED_TEXTS = 70_000
-_CHECKED_ROWS = 4_000
+EMBEDDED_TEXTS = 50_000
+_CHECKED_ROWS = 3_000
 _RIDGE = 0.3
 
 
