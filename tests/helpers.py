@@ -94,8 +94,9 @@ def tickets(n_rows=120, seed=0):
 
 
 def command(*arguments, **options):
-    """Run the real command."""
+    """Run the real command. The tests run in parallel, so by default it sees one core."""
     options = {"capture_output": True, "text": True, "timeout": 300} | options
+    options.setdefault("env", os.environ | {"LOKY_MAX_CPU_COUNT": "1"})
     return subprocess.run([sys.executable, "-m", "coensemble", *map(str, arguments)], **options)
 
 

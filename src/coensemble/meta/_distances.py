@@ -17,7 +17,8 @@ def standardized_rows(data: TrainingSet) -> Matrix:
     is_numbers = isinstance(X, np.ndarray) and X.dtype.kind in "fiub" and np.isfinite(X).all()
     if not (is_numbers or sparse.issparse(X)):
         frame = as_frame(X)
-        X = fit_encoder(frame, decide_kinds(frame, np.arange(len(frame))), len(data.y))(frame)
+        encoder = fit_encoder(frame, decide_kinds(frame, np.arange(len(frame))), len(data.y))
+        X = encoder(frame).join("dense", "sparse")
     if sparse.issparse(X):
         return sparse.csr_array(X, dtype=np.float64)
     spread = X.std(axis=0)

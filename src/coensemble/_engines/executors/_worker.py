@@ -83,7 +83,8 @@ def _serve(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     for module in modules:
         attempt(import_module, module)
-    with suppress(EOFError, OSError):
+    # Exiting may wait for a task's threads and children, so the closed pipe tells of it at once.
+    with pipe, suppress(EOFError, OSError):
         pipe.send(Status.NEEDS_DATA)
         # Its first data may be long in coming, if it was started early.
         pipe.poll(None if modules else 0)
