@@ -18,7 +18,7 @@ from benchmarks.problems import GENERATED, GENERATED_NUMBERS
 from coensemble.auto._search._selection import greedy
 
 MAX_CLASSES = 50
-#: The thesis's tables with categories, which get the portfolio for mixed tables too.
+#: The thesis's tables with categories, which add variety to the business tables.
 CATEGORICAL = [
     "adult",
     "anacat-dmft",

@@ -86,8 +86,8 @@ _N_FIRST = 16
 def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:
     """Return the portfolio for "classes" or "numbers", and for what the table holds.
 
-    `contents` has "numeric" or "mixed" for its ordinary columns, "text" for sentences,
-    "pictures", and "sparse" if it is a wide sparse matrix.
+    `contents` has "numeric" for numbers and plain categories, or "mixed" if words or dates are
+    beside them; "text" for sentences; "pictures"; and "sparse" for a wide sparse matrix.
     """
     is_embedded = "text" in contents or "pictures" in contents
     lists, unscored = [_ON_SPARSE[target]] * ("sparse" in contents), _UNSCORED[target]

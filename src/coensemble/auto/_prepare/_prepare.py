@@ -133,9 +133,7 @@ def _contents(encoder: TableEncoder, frame: pd.DataFrame) -> set[str]:
     kinds = {column.kind for column in encoder.columns}
     contents = {"pictures"} if "picture" in kinds else set()
     if ordinary := kinds - {"text", "picture"}:
-        contents.add(
-            "numeric" if ordinary <= {"number", "vector"} and "text" not in kinds else "mixed"
-        )
+        contents.add("mixed" if encoder.words or "date" in kinds else "numeric")
     cells = encoder.match(frame)
     texts = [cells[column.name] for column in encoder.columns if column.kind == "text"]
     if texts and (not ordinary or any(map(is_sentences, texts))):
