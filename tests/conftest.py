@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from helpers import mixed_table
 from hypothesis import settings
@@ -5,6 +7,10 @@ from threadpoolctl import threadpool_limits
 
 from coensemble import AutoCoEnsembleClassifier
 from coensemble.model_selection import hide_labels
+
+# The hub's client cannot open a connection with a timeout of more than 24 days.
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 10**6:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(10**6)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -68,8 +68,6 @@ def hub(minilm_folder, tmp_path, monkeypatch):
     template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(constants, "ENDPOINT", server.url)
-    # The environment's timeout is for the real hub.
-    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", constants.DEFAULT_ETAG_TIMEOUT)
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     monkeypatch.setenv("COENSEMBLE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(_find, "_loaded", {})
