@@ -179,7 +179,7 @@ def is_sentences(cells: pd.Series) -> bool:
 
 
 def is_language(cells: pd.Series) -> bool:
-    """Whether the texts of a column are mostly not digits, as coordinates are."""
+    """Whether a column has over half as many letters as digits, unlike one of coordinates."""
     text = _cells.read_text(cells.iloc[:1000]).fill_null("")
     letters, digits = (
         pc.sum(pc.count_substring_regex(text, kind)).as_py() for kind in (r"\pL", r"\d")
