@@ -1,6 +1,8 @@
 """A disk cache of text embeddings, so that an experiment does not wait for the encoder."""
 
+import logging
 import sqlite3
+import warnings
 from contextlib import closing
 
 import numpy as np
@@ -29,3 +31,11 @@ def cache_embeddings(args):
         return np.array([np.frombuffer(each[0], np.float32) for each in found])
 
     _embeddings.embed_texts = cached
+
+
+def set_up(args):
+    """Prepare a process for many runs: quiet, and with the cache."""
+    logging.disable()
+    warnings.simplefilter("ignore")
+    if _embeddings.embed_texts is embed_texts:
+        cache_embeddings(args)

@@ -1,11 +1,9 @@
 """The main benchmark: errors on text, business tables, numbers and pictures, with random labels."""
 
 import json
-import logging
 import subprocess
 import sys
 import tempfile
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 import coensemble
 from benchmarks.common import Results, command, compare, make_parser, show, watch
-from benchmarks.embeddings import cache_embeddings
+from benchmarks.embeddings import set_up
 from benchmarks.everyday_tables import load_task, manifest, tables_of
 from coensemble._tables.columns import Column
 from coensemble._tables.encoders import find_encoder
@@ -51,9 +49,8 @@ def ours(args, task, encoder):
     # Embedding is not to be cut short on the one core that each run has.
     embed_all(task, encoder)
     model = model(encoder=encoder, n_jobs=1).fit(task.X, task.y)
-    stated = model.summary_.get("accuracy") or model.summary_["error"]
-    found = {"interval": stated["interval"], "fallbacks": model.fallbacks_}
-    return found | {"error": task.error(model.transduction_[task.n_labeled :])}
+    error = task.error(model.transduction_[task.n_labeled :])
+    return {"error": error, "fallbacks": model.fallbacks_}
 
 
 def logistic(args, task):
@@ -87,9 +84,7 @@ def timed(args, task):
 
 
 def measure(args, method, table, seed):
-    logging.disable()
-    warnings.simplefilter("ignore")
-    cache_embeddings(args)
+    set_up(args)
     task = load_task(args, table, seed)
     if method in PEERS:
         return peer(args, task, method)
@@ -108,12 +103,6 @@ def report(runs, suites):
         show(f"Errors on {suite}", errors.groupby("table").mean().round(3))
         changes = {name: compare(errors.ours, errors[name]) for name in errors if name != "ours"}
         show("Our change against", pd.DataFrame(changes).T)
-        stated = rows[rows.method == "ours"]
-        truth = stated.error if suite == "numbers" else 1 - stated.error
-        held = [
-            low <= each <= high for each, (low, high) in zip(truth, stated.interval, strict=True)
-        ]
-        print(f"The stated 90% interval held in {sum(held)} of {len(held)} runs.")
         if "command" in set(rows.method):
             show("Seconds", rows.pivot_table("seconds", "table", "method").round(1))
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from benchmarks.common import load_table
+
 MAX_ROWS = 5000
 
 
@@ -21,7 +23,10 @@ class Task:
 
     def error(self, predicted):
         """The share of wrong classes, or the root mean squared error, of the unlabeled rows."""
-        truth = self.truth[self.n_labeled :]
+        return self.error_on(slice(self.n_labeled, None), predicted)
+
+    def error_on(self, rows, predicted):
+        truth = self.truth[rows]
         if self.suite == "numbers":
             return float(np.sqrt(np.mean((predicted - truth) ** 2)))
         return float(np.mean(predicted != truth))
@@ -31,12 +36,21 @@ def manifest(args):
     return pd.read_csv(args.data / "everyday" / "manifest.csv", index_col="name")
 
 
+def suites_of(args):
+    """The suite of every table, of the everyday ones and then of the thesis's."""
+    return pd.concat(
+        [manifest(args).suite, pd.read_csv(args.data / "manifest.csv", index_col="name").suite]
+    )
+
+
 def tables_of(args, *suites):
-    tables = manifest(args)
-    return tables.index[tables.suite.isin(suites)].tolist()
+    return [name for name, suite in suites_of(args).items() if suite in suites]
 
 
 def _read(args, suite, name):
+    if name not in manifest(args).index:
+        X, y = load_table(args, name)
+        return X.assign(target=y)
     if suite != "pictures":
         return pd.read_parquet(args.data / "everyday" / suite / f"{name}.parquet")
     folder = args.results / "pictures" / name
@@ -48,12 +62,12 @@ def _read(args, suite, name):
 
 
 def load_task(args, name, seed):
-    suite = manifest(args).suite[name]
+    suite = suites_of(args)[name]
     X = _read(args, suite, name)
     X = X.iloc[np.random.default_rng(seed).permutation(len(X))[:MAX_ROWS]].reset_index(drop=True)
     truth = X.pop("target").to_numpy(dtype=float if suite == "numbers" else object)
     n_labeled = {"numbers": 300, "pictures": 50}.get(suite)
-    n_labeled = n_labeled or max(300, 5 * int(manifest(args).classes[name]))
+    n_labeled = n_labeled or max(300, 5 * int(manifest(args).classes.get(name, 0)))
     y = truth.copy()
     y[n_labeled:] = np.nan if suite == "numbers" else None
     return Task(X, y, truth, n_labeled, suite)

@@ -1,4 +1,4 @@
-"""The main job's error, time and honesty, by the protocol of van Engelen's thesis (§3.4.1)."""
+"""The main job's error and time, by the protocol of van Engelen's thesis (§3.4.1)."""
 
 import time
 from functools import partial
@@ -12,8 +12,6 @@ from benchmarks.common import Results, compare, load_table, make_parser, show, t
 from coensemble import AutoCoEnsembleClassifier
 from coensemble.model_selection import hide_labels
 
-MAX_ERRORS = (0.01, 0.05, 0.1)
-
 
 def measure(args, setting, table, seed, supervised):
     X, truth = load_table(args, table)
@@ -26,38 +24,10 @@ def measure(args, setting, table, seed, supervised):
     model = AutoCoEnsembleClassifier(use_unlabeled=not supervised).fit(X.iloc[kept], y[kept])
     result = {"seconds": time.perf_counter() - start, "cut_short": model.summary_["cut_short"]}
     if setting == "new":
-        covered = model.predict_sets(X.iloc[new]) & (model.classes_ == truth[new, None])
-        error = np.mean(model.predict(X.iloc[new]) != truth[new])
-        return result | {"error": error, "set_coverage": covered.any(axis=1).mean()}
+        return result | {"error": np.mean(model.predict(X.iloc[new]) != truth[new])}
     right = model.transduction_ == truth
     # A supervised model never sees the unlabeled rows, so this serves the "new" setting too.
-    result |= {"error": 1 - right[hidden].mean(), "error_on_new": 1 - right[new].mean()}
-    return result | honesty(model, truth, hidden)
-
-
-def honesty(model, truth, hidden):
-    """What the model claimed, beside what the hidden labels show."""
-    summary = model.summary_
-    right = (model.transduction_ == truth)[hidden]
-    confidence = model.label_distributions_[hidden].max(axis=1)
-    bins = np.array_split(np.argsort(confidence, kind="stable"), 10)
-    shares = [(np.mean(truth == each["name"]), each) for each in summary["classes"]]
-    result = {
-        "estimate": summary["accuracy"]["estimate"],
-        "interval": summary["accuracy"]["interval"],
-        "gain_interval": summary["gain"]["interval"],
-        "ece": np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in bins]),
-        "shares_held": np.mean(
-            [c["share_interval"][0] <= s <= c["share_interval"][1] for s, c in shares]
-        ),
-        "suspects": len(summary["warnings"]["suspect_labels"]) / summary["rows"]["labeled"],
-        "unfamiliar": summary["warnings"]["unfamiliar_share"],
-        "skewed": summary["warnings"]["skewed_sample"],
-    }
-    for limit in MAX_ERRORS:
-        filled = confidence >= model.confidence_threshold(limit)
-        result[f"error_at_{limit}"] = 1 - right[filled].mean() if filled.any() else None
-    return result
+    return result | {"error": 1 - right[hidden].mean(), "error_on_new": 1 - right[new].mean()}
 
 
 def errors(runs, setting, supervised, column="error"):
@@ -88,38 +58,6 @@ def comparisons(args, runs):
         if set(a.index.get_level_values(0)) & set(b.index.get_level_values(0))
     }
     return pd.DataFrame({name: compare(*pair) for name, pair in shared.items()}).T
-
-
-def holds(intervals, values):
-    return np.mean(
-        [low <= value <= high for (low, high), value in zip(intervals, values, strict=True)]
-    )
-
-
-def honesty_table(runs):
-    ours = runs[(runs.setting == "10%") & ~runs.supervised].set_index(["table", "seed"])
-    gain = (errors(runs, "10%", True) - ours.error).dropna()
-    ece = ours.ece.groupby("table").mean()
-    figures = {
-        "accuracy interval holds": holds(ours.interval, 1 - ours.error),
-        "accuracy bias": (ours.estimate - 1 + ours.error).mean(),
-        "gain interval holds": holds(ours.gain_interval[gain.index], gain),
-        "calibration error, median table": ece.median(),
-        "tables with calibration error under 0.08": (ece < 0.08).mean(),
-        "class share intervals hold": ours.shares_held.mean(),
-        "given labels called doubtful": ours.suspects.mean(),
-        "runs warned of unfamiliar rows": (ours.unfamiliar >= 0.02).mean(),
-        "runs warned of a skewed sample": ours.skewed.astype(float).mean(),
-    }
-    if "set_coverage" in runs:
-        figures["90% sets hold, on new rows"] = runs.set_coverage.mean()
-    for limit in MAX_ERRORS:
-        found = ours[f"error_at_{limit}"].dropna()
-        figures[f"max error {limit}: runs that fill rows"] = len(found) / len(ours)
-        figures[f"max error {limit}: median error"] = found.median()
-        figures[f"max error {limit}: runs within it"] = (found <= limit).mean()
-        figures[f"max error {limit}: runs within 1.5 times it"] = (found <= 1.5 * limit).mean()
-    return pd.Series(figures).round(4)
 
 
 def plot(errors, path):
@@ -157,7 +95,6 @@ def main():
         show(f"{'Binary' if binary else 'Multiclass'} tables, against", comparisons(args, suite))
     show("Seconds per table", by_table.seconds.describe().round(1))
     print(f"Runs cut short by the time limit: {runs.cut_short.sum()} of {len(runs)}")
-    show("Claims against the hidden labels", honesty_table(runs))
 
 
 if __name__ == "__main__":

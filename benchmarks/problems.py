@@ -14,7 +14,7 @@ from coensemble import AutoCoEnsembleClassifier, AutoCoEnsembleRegressor
 from coensemble._engines.executors import InlineExecutor
 from coensemble.auto import _search
 from coensemble.auto._candidates import portfolio_for
-from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._prepare import TableOptions, encode_training_set, prepare
 from coensemble.auto._resources import Resources
 from coensemble.auto._search._selection import select
 from coensemble.model_selection import hide_labels
@@ -60,8 +60,12 @@ def make_problem(args, table, labels, seed):
         y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
     model = AutoCoEnsembleRegressor() if truth.dtype.kind == "f" else AutoCoEnsembleClassifier()
     data, _ = model._read(X, y, None)
-    prepared = prepare(data, model._make_target(data), TableOptions(), 0, Resources())
-    truth = truth[prepared.rows[len(data.y) :]]
+    table, origins = (
+        encode_training_set(data, TableOptions(), 0, Resources()),
+        np.full(len(data.y), "found"),
+    )
+    prepared = prepare(table, data, model._make_target(data), origins, TableOptions(), 0)
+    truth = truth[table.rows[len(data.y) :]]
     return prepared.problem, pd.Index(data.classes).get_indexer(truth) if len(
         data.classes
     ) else truth

@@ -33,8 +33,6 @@ def measure(args, table, seed):
     result = {"seconds": time.perf_counter() - start, "ours": rmse(model.transduction_)}
     low, high = model.transduction_intervals_.T
     result["coverage"] = np.mean(((low <= truth) & (truth <= high))[hidden])
-    low, high = model.summary_["error"]["interval"]
-    result["error interval holds"] = float(low <= result["ours"] <= high)
     result["supervised"] = supervised(ce.AutoCoEnsembleRegressor(), X)
     result["forest"] = supervised(RandomForestRegressor(random_state=0), numbers)
     result["lightgbm"] = supervised(LGBMRegressor(verbose=-1), numbers)

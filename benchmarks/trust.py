@@ -1,16 +1,15 @@
-"""Warnings on planted faults, and rounds of labelling the rows that `suggest` picks."""
+"""Warnings on planted faults."""
 
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import Results, compare, load_table, make_parser, show, table_names
+from benchmarks.common import Results, load_table, make_parser, show, table_names
 from coensemble import AutoCoEnsembleClassifier
 from coensemble.model_selection import hide_labels
 
 MAX_ROWS = 2000
-ROUNDS = 3
 
 
 def load(args, table, seed):
@@ -38,46 +37,15 @@ def plant(args, fault, table, seed):
         named = [each["row"] for each in fit(X, y).summary_["warnings"]["suspect_labels"]]
         others = np.setdiff1d(labeled, wrong)
         return {"found": np.isin(wrong, named).mean(), "false": np.isin(others, named).mean()}
-    if fault == "unlabeled class":
-        missing = truth == rng.choice(classes)
-        model = fit(X, np.where(missing, None, y))
-        confidence, warnings = model.label_distributions_.max(axis=1), model.summary_["warnings"]
-        named = np.isin(np.arange(len(y)), warnings["unfamiliar_rows"])
-        return {
-            "found": warnings["unfamiliar_share"] >= 0.02,
-            "false": named[~missing].mean(),
-            "its confidence": confidence[missing].mean(),
-            "others' confidence": confidence[~missing & pd.isna(y)].mean(),
-        }
-    columns = [name for name in X.columns if X[name].nunique() > 1]
-    order = X[rng.choice(columns)].reset_index(drop=True).sort_values(kind="stable").index
-    y = np.where(np.isin(np.arange(len(y)), order[: len(labeled)]), truth, None)
-    if len(set(y) - {None}) < 2:
-        return {"found": None}
-    return {"found": fit(X, y).summary_["warnings"]["skewed_sample"]}
-
-
-def label_in_rounds(args, table, seed):
-    """From 5 labels per class, add 2 per class and round, suggested or at random."""
-    X, truth = load(args, table, seed)
-    start = hide_labels(truth, per_class=5, random_state=seed)
-    batch = max(10, 2 * len(set(truth)))
-
-    def error(y):
-        return np.mean((fit(X, y).transduction_ != truth)[pd.isna(y)])
-
-    def with_random(n):
-        rows = np.random.default_rng(seed + 1).permutation(np.flatnonzero(pd.isna(start)))[:n]
-        return np.where(np.isin(np.arange(len(truth)), rows), truth, start)
-
-    y = start.copy()
-    for _ in range(ROUNDS):
-        rows = fit(X, y).suggest(batch)
-        y[rows] = truth[rows]
+    missing = truth == rng.choice(classes)
+    model = fit(X, np.where(missing, None, y))
+    confidence, warnings = model.label_distributions_.max(axis=1), model.summary_["warnings"]
+    named = np.isin(np.arange(len(y)), warnings["unfamiliar_rows"])
     return {
-        "suggested": error(y),
-        "random": error(with_random(ROUNDS * batch)),
-        "random, twice as many": error(with_random(2 * ROUNDS * batch)),
+        "found": warnings["unfamiliar_share"] >= 0.02,
+        "false": named[~missing].mean(),
+        "its confidence": confidence[missing].mean(),
+        "others' confidence": confidence[~missing & pd.isna(y)].mean(),
     }
 
 
@@ -89,19 +57,11 @@ def main():
         "random labels",
         "wrong labels",
         "unlabeled class",
-        "first rows of a sorted file",
     ):
         for run in runs:
             faults.measure(partial(plant, args), fault=fault, **run)
     found = faults.frame().drop(columns=["table", "seed"]).set_index("fault").astype(float)
     show("Planted faults", found.groupby("fault").mean().round(3))
-    rounds = Results(args.results / "rounds.jsonl")
-    for run in runs:
-        rounds.measure(partial(label_in_rounds, args), **run)
-    errors = rounds.frame().set_index(["table", "seed"])
-    against = {name: compare(errors.suggested, errors[name]) for name in errors.columns[1:]}
-    show("Mean error", errors.mean().round(4))
-    show("Suggested rows, against", pd.DataFrame(against).T)
 
 
 if __name__ == "__main__":

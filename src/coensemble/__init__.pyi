@@ -23,6 +23,7 @@ from .forest import DensityForestClassifier as DensityForestClassifier
 from .forest import DensityTreeClassifier as DensityTreeClassifier
 from .generative import GaussianMixtureClassifier as GaussianMixtureClassifier
 from .generative import NaiveBayesEMClassifier as NaiveBayesEMClassifier
+from .labeling import ActiveLabeler as ActiveLabeler
 from .manifold import LaplacianRidgeClassifier as LaplacianRidgeClassifier
 from .manifold import LaplacianRidgeRegressor as LaplacianRidgeRegressor
 from .manifold import LaplacianSVC as LaplacianSVC

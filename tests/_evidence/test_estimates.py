@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from coensemble import AutoCoEnsembleClassifier
-from coensemble._evidence import HeldOut, class_results, estimate_gain, pick_diverse
+from coensemble._evidence import HeldOut, class_results, estimate_gain
 from coensemble._evidence.report import accuracy_sentence, warning_sentences
 from coensemble._utils.statistics import wilson
 from coensemble.model_selection import hide_labels

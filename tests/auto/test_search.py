@@ -24,7 +24,7 @@ from coensemble import (
     load,
 )
 from coensemble.auto._candidates import DISTANCES, LEARNERS, portfolio_for
-from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._prepare import TableOptions, encode_training_set, prepare
 from coensemble.auto._resources import Resources
 from coensemble.auto._search import make_plan
 from coensemble.auto._search._co_ensembling import pseudo_labels
@@ -39,7 +39,8 @@ from coensemble.model_selection import hide_labels
 def make_problem(X, y):
     data = quick_auto()._read(X, y, None)[0]
     target = Classes.of(data.y, data.weight(data.labeled), data.classes)
-    return prepare(data, target, TableOptions(), 0, Resources()).problem
+    table = encode_training_set(data, TableOptions(), 0, Resources())
+    return prepare(table, data, target, np.full(len(target), "found"), TableOptions(), 0).problem
 
 
 def with_other_labels_in_fold_0(problem):

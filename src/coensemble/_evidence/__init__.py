@@ -1,11 +1,16 @@
 """How far filled labels can be trusted: estimates, warnings, and what to label next."""
 
+from coensemble._evidence._choose import Chooser
 from coensemble._evidence._estimates import (
+    ENOUGH_LABELS,
     HeldOut,
     class_results,
-    error_curve,
+    error_bounds,
     estimate_accuracy,
     estimate_gain,
+    expected_errors,
+    is_enough,
+    no_estimate,
 )
 from coensemble._evidence._residuals import (
     Residuals,
@@ -13,21 +18,41 @@ from coensemble._evidence._residuals import (
     estimate_reduction,
     fit_spread,
 )
-from coensemble._evidence._suggest import pick_diverse
-from coensemble._evidence._warnings import find_outliers, sampling_p_value, suspect_labels
+from coensemble._evidence._sampling import (
+    CHECKS_WANTED,
+    CHOSEN,
+    FOUND,
+    ORIGINS,
+    RANDOM,
+    find_repeats,
+    rank_p_value,
+    sampling_p_value,
+)
+from coensemble._evidence._warnings import find_outliers, suspect_labels
 
 __all__ = [
+    "CHECKS_WANTED",
+    "CHOSEN",
+    "ENOUGH_LABELS",
+    "FOUND",
+    "ORIGINS",
+    "RANDOM",
+    "Chooser",
     "HeldOut",
     "Residuals",
     "class_results",
-    "error_curve",
+    "error_bounds",
     "estimate_accuracy",
     "estimate_error",
     "estimate_gain",
     "estimate_reduction",
+    "expected_errors",
     "find_outliers",
+    "find_repeats",
     "fit_spread",
-    "pick_diverse",
+    "is_enough",
+    "no_estimate",
+    "rank_p_value",
     "sampling_p_value",
     "suspect_labels",
 ]

@@ -5,17 +5,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from scipy.stats import beta, rankdata
 
 from coensemble._utils.linalg import one_hot
-from coensemble._utils.statistics import wilson
+from coensemble._utils.statistics import bound_level, wilson
 from coensemble._utils.typing import Array
 
 Z = 1.645
 #: With fewer held-out rows or groups than this, an interval is too wide to say anything.
 ENOUGH_LABELS = 20
-# Folds share their training rows, so held-out errors vary more than independent ones would.
-# This factor on the variance was measured on real tables.
-SHARED_TRAINING = 2.2
+# Folds share their training rows, so held-out errors vary more than independent ones would, and
+# a search is a little lucky on the rows that steer it. This factor on the variance, and this many
+# standard errors of optimism, were measured on real tables.
+_SHARED_TRAINING, _LUCK = 1.35, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,28 +55,75 @@ def effective_size(groups: Array, values: Array, n_filled: int) -> float:
     return 1 / (max(repeats, 1) / len(values) + (1 / n_filled if n_filled else 0))
 
 
-def estimate_accuracy(held: HeldOut, n_filled: int, unseen: float) -> dict[str, Any]:
-    """The accuracy of the filled rows, and whether it beats always naming the commonest class.
+def is_enough(groups: Array) -> bool:
+    """Whether held-out rows of these groups are enough for a figure."""
+    return len(np.unique(groups)) >= ENOUGH_LABELS
 
-    A share `unseen` of the rows is taken to be of classes that nobody labeled.
+
+def no_estimate() -> dict[str, Any]:
+    return {"verdict": "unknown", "estimate": None, "interval": None, "guessing": None}
+
+
+def expected_errors(held: HeldOut, confidence: Array) -> tuple[Array, Array]:
+    """Return the chance of an error for the held-out rows, and for rows of this `confidence`.
+
+    The log odds that the model gives are shifted until it foretells the errors that it made.
     """
-    if len(held.y) == 0:
-        return {"verdict": "unknown", "estimate": None, "interval": None, "guessing": None}
-    estimate = (1 - unseen) * held.correct.mean()
-    guessing = (1 - unseen) * np.bincount(held.y).max() / len(held.y)
-    interval = wilson(
-        estimate, effective_size(held.groups, held.correct, n_filled) / SHARED_TRAINING, Z
+    ours, theirs = (logit(np.clip(1 - c, 0.003, 0.99)) for c in (held.confidence, confidence))
+    n_wrong = np.clip(np.sum(1 - held.correct), 0.25, len(ours) - 0.25)
+    shift = brentq(lambda shift: expit(ours + shift).sum() - n_wrong, -30, 30)
+    return expit(ours + shift), expit(theirs + shift)
+
+
+def estimate_accuracy(
+    held: HeldOut, confidence: Array, n_filled: int, unseen: float
+) -> dict[str, Any]:
+    """Return the accuracy of the filled rows, and whether the model is better than guessing.
+
+    This is a model-assisted estimate: the `confidence` of many filled rows says how hard they
+    are, and the few held-out rows say what a confidence is worth. A share `unseen` of the rows is
+    taken to be of classes that nobody labeled.
+    """
+    if not is_enough(held.groups):
+        return no_estimate()
+    foretold, of_filled = expected_errors(held, confidence if len(confidence) else held.confidence)
+    surprises, rate = 1 - held.correct - foretold, foretold.mean()
+    # The share of the errors' variance that the confidence does not explain.
+    unexplained = (surprises @ surprises + foretold @ (1 - foretold) + 1) / (
+        2 * len(foretold) * rate * (1 - rate) + 1
     )
+    size = effective_size(held.groups, surprises, n_filled) / (_SHARED_TRAINING * unexplained)
+    error = of_filled.mean()
+    estimate = (1 - unseen) * max(1 - error - _LUCK * np.sqrt(error * (1 - error) / size), 0)
+    auc, ranks_well = _ranking(held)
+    is_better = ranks_well or _beats_commonest(held)
+    return {
+        "verdict": "better_than_guessing" if is_better else "no_better_than_guessing",
+        "estimate": float(estimate),
+        "interval": wilson(estimate, size, Z),
+        "guessing": float((1 - unseen) * np.bincount(held.y).max() / len(held.y)),
+        "auc": auc,
+    }
+
+
+def _beats_commonest(held: HeldOut) -> bool:
+    """Whether the model is clearly right more often than the commonest class is."""
     lead = held.correct - (held.y == np.bincount(held.y).argmax())
     # A search tries many models, so a lead has to be clearer than for a single one.
-    is_better = lead.mean() > 2 * lead.std() / np.sqrt(effective_size(held.groups, lead, 0))
-    verdict = "better_than_guessing" if is_better else "no_better_than_guessing"
-    return {
-        "verdict": verdict if len(np.unique(held.groups)) >= ENOUGH_LABELS else "unknown",
-        "estimate": float(estimate),
-        "interval": interval,
-        "guessing": float(guessing),
-    }
+    return bool(lead.mean() > 2 * lead.std() / np.sqrt(effective_size(held.groups, lead, 0)))
+
+
+def _ranking(held: HeldOut) -> tuple[float | None, bool]:
+    """Return the mean area under the classes' ROC curves, and whether it is clearly above a half."""
+    n, counts = len(held.y), np.bincount(held.y, minlength=held.proba.shape[1])
+    if (n_classes := np.count_nonzero(counts)) < 2:
+        return None, False
+    ranks = rankdata(held.proba, axis=0)[np.arange(n), held.y]
+    sums, counts = np.bincount(held.y, ranks, len(counts))[counts > 0], counts[counts > 0]
+    areas = (sums / counts - (counts + 1) / 2) / (n - counts)
+    size = effective_size(held.groups, held.correct, 0)
+    scores = (areas - 0.5) * np.sqrt(12 * counts * (n - counts) * size / n**2)
+    return float(areas.mean()), bool(scores.mean() * np.sqrt(n_classes - 1) > 2.5)
 
 
 def estimate_gain(held: HeldOut, supervised: HeldOut, n_filled: int) -> dict[str, Any]:
@@ -103,22 +154,23 @@ def class_results(
     (Angelopoulos et al., 2023) corrects the mean probability by its error on the held-out rows.
     `filled_proba` may be a random sample of the `n_filled` rows.
     """
-    n_classes = len(given)
-    n_rows = given.sum() + n_filled
+    n_classes, n_rows = len(given), given.sum() + n_filled
+    if not is_enough(held.groups):
+        shares = [None] * n_classes if n_filled else (given / n_rows).tolist()
+        unknown = dict.fromkeys(["share_interval", "recall", "precision"])
+        return [{"share": share, **unknown} for share in shares]
     errors = one_hot(held.y, n_classes) - held.proba
     shares = filled_proba.mean(axis=0) if n_filled else np.zeros(n_classes)
-    if len(held.y) and n_filled:
+    if n_filled:
         shares = np.maximum(shares + errors.mean(axis=0), 0)
         shares /= shares.sum()
     results = []
     for k in range(n_classes):
-        interval = None
-        if len(held.y):
-            size = effective_size(held.groups, errors[:, k], n_filled)
-            # A quarter of a row of doubt keeps the interval open for a class without errors.
-            reach = Z * np.sqrt((errors[:, k].var() + 0.25 / size) / size)
-            bounds = np.clip([shares[k] - reach, shares[k] + reach], 0, 1)
-            interval = ((given[k] + n_filled * bounds) / n_rows).tolist()
+        size = effective_size(held.groups, errors[:, k], n_filled)
+        # Half a row of doubt keeps the interval open for a class without errors.
+        reach = Z * np.sqrt((errors[:, k].var() + 0.5 / size) / size)
+        bounds = np.clip([shares[k] - reach, shares[k] + reach], 0, 1)
+        interval = ((given[k] + n_filled * bounds) / n_rows).tolist()
         results.append(
             {
                 "share": float((given[k] + n_filled * shares[k]) / n_rows),
@@ -134,19 +186,19 @@ def _mean(values: Array) -> float | None:
     return float(values.mean()) if len(values) else None
 
 
-def error_curve(held: HeldOut, confidence: Array) -> tuple[Array, Array, Array]:
-    """Confidence thresholds, the share of rows that reach each, and the error among those.
+def error_bounds(held: HeldOut, unseen: float) -> tuple[Array, Array]:
+    """Return confidence thresholds, and a bound on the error among the rows that reach each.
 
-    The many rows behind `confidence` give the curve its shape. The held-out rows rescale it by
-    how many errors they had for each one that their confidence foretold.
+    The bounds are Clopper and Pearson's, at a level so strict that the lowest threshold whose
+    bound is within some limit keeps that limit with 90% confidence. Rows of classes that nobody
+    labeled, a share `unseen`, are counted as wrong and as confident as the other wrong rows.
     """
-    ordered = np.sort(confidence)[::-1]
-    thresholds = np.unique(ordered[np.linspace(0, len(ordered) - 1, 200).astype(int)])
-    counts = np.searchsorted(-ordered, -thresholds, side="right")
-    foretold = np.cumsum(1 - ordered)[counts - 1] / counts
-    reached = held.confidence >= thresholds[:, None]
-    wrong = reached @ (1 - held.correct) + 2
-    # A threshold tends to be set where the held-out rows were lucky; half a standard error
-    # makes up for that.
-    ratio = (wrong + 0.5 * np.sqrt(wrong)) / (reached @ (1 - held.confidence) + 2)
-    return thresholds, counts / len(ordered), np.minimum(foretold * ratio, 1)
+    order = np.argsort(-held.confidence, kind="stable")
+    thresholds, wrong = held.confidence[order], np.cumsum(1 - held.correct[order])
+    n, counts = len(order), np.arange(1, len(order) + 1)
+    more = unseen / (1 - unseen) * n * (wrong + counts / n) / (wrong[-1] + 1)
+    worth = effective_size(held.groups, held.correct, 0) / n
+    bounds = beta.isf(bound_level(n), (wrong + more) * worth + 1, (counts - wrong) * worth + 1e-9)
+    is_last = np.r_[np.diff(thresholds) < 0, True]
+    kept = np.flatnonzero(is_last)[:: 1 + n // 2000]
+    return thresholds[kept][::-1], bounds[kept][::-1]

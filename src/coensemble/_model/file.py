@@ -22,13 +22,14 @@ from coensemble._engines import transforms
 from coensemble._engines.transforms import Record
 from coensemble._model.migrations import migrate
 from coensemble._model.predictor import Distilled, ErrorRates, Member, NumberPredictor, Predictor
+from coensemble._model.profile import Profile, Relations
 from coensemble._tables import columns, encoders, features
 from coensemble._utils.atomic import write_atomically
 from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_MODEL_BYTES, check_limit
 from coensemble._utils.typing import Array
 
-FORMAT = 2
+FORMAT = 3
 _MANIFEST = "manifest.json"
 _MAX_MANIFEST_BYTES = 100_000_000
 
@@ -58,6 +59,8 @@ _RECORDS = {
         Member,
         Distilled,
         ErrorRates,
+        Profile,
+        Relations,
         *_EXPORTED,
     ]
     if isinstance(record, type) and issubclass(record, Record)

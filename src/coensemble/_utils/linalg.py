@@ -52,6 +52,12 @@ def softmax(scores: Array) -> Array:
     return result
 
 
+def margins(scores: Array) -> Array:
+    """The lead of each row's largest score over its next."""
+    top = np.partition(scores, -2, axis=1)
+    return top[:, -1] - top[:, -2]
+
+
 def one_hot(y: Array, n_classes: int, weight: Array | float = 1.0) -> Array:
     result = np.zeros((len(y), n_classes))
     result[np.arange(len(y)), y] = weight

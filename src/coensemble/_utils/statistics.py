@@ -17,6 +17,23 @@ def wilson(share: float, size: float, z: float) -> list[float]:
     return [float(max(center - reach, 0)), float(min(center + reach, 1))]
 
 
+def bound_level(n_rows: int) -> float:
+    """The chance with which each of the error bounds from `n_rows` ranked rows may fail.
+
+    Any of them may be the one that is used. At this level, all of them together wrongly pass a
+    limit in at most 10% of samples, even if the error is at that limit among all rows alike.
+    """
+    return 0.16 / np.log(max(n_rows, 5))
+
+
+def rows_needed(max_error: float) -> int:
+    """The fewest held-out rows that can show an error to be below `max_error`, if all are right."""
+    n_rows = 1
+    while n_rows < (needed := ceil(np.log(bound_level(n_rows)) / np.log1p(-max_error))):
+        n_rows = needed
+    return n_rows
+
+
 def weighted_sample(chance: Array, size: int, rng: Any) -> Array:
     """Up to `size` positions without repeats, each drawn in proportion to its `chance`."""
     rows = np.flatnonzero(chance > 1e-300)

@@ -1,6 +1,7 @@
 """The main job for a target of classes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from typing import Any
@@ -9,10 +10,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from coensemble._model.predictor import Predictor
+from coensemble._tables.labels import Labels, with_classes
 from coensemble._utils.checks import check_option
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.auto._candidates import NETWORKS, Candidate
-from coensemble.auto._estimator import AutoEstimator
+from coensemble.auto._estimator import AutoEstimator, logger
 from coensemble.auto._targets import METRICS, Classes
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 
@@ -162,8 +164,19 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     def _make_target(self, data: TrainingSet) -> Classes:
         return Classes.of(data.y, data.weight(data.labeled), data.classes, self.metric)
 
+    def _add_classes(
+        self, data: TrainingSet, labels: Labels, classes: Any
+    ) -> tuple[TrainingSet, Labels]:
+        self.classes_ = with_classes(labels.classes, classes)
+        codes = np.searchsorted(self.classes_, labels.classes)
+        given = labels.given.astype(self.classes_.dtype)
+        return (
+            replace(data, y=codes[data.y], classes=self.classes_),
+            replace(labels, codes=codes[labels.codes], classes=self.classes_, given=given),
+        )
+
     def _predict_proba(self, X: Table) -> Array:
-        return self.predictor_.outputs(X, self._n_threads)
+        return self._outputs(X)
 
     def _decide(self, proba: Array) -> Array:
         return self.predictor_.decide(proba)
@@ -172,23 +185,22 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     def row_outputs_(self) -> Array:
         return self.label_distributions_
 
-    def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
-        """Return one less the lead of the likeliest class over the next."""
-        top = np.sort(self.label_distributions_[rows], axis=1)
-        return 1 - (top[:, -1] - top[:, -2])
-
     def predict_sets(self, X: Table, coverage: float = 0.9) -> Array:
         """Return conformal prediction sets, as booleans with a column per class in `classes_`.
 
-        A row's set holds its true class in about `coverage` of the rows, or more.
+        A row's set holds its true class in about `coverage` of the rows, or more. Where no labels
+        represent the table, it holds every class.
         """
         proba = self.predict_proba(X)
         return self.predictor_.error_rates.sets(proba, coverage)
 
     def confidence_threshold(self, max_error: float) -> float:
-        """Return the confidence from which about `1 - max_error` of the filled rows are right.
+        """Return a confidence from which at most `max_error` of the filled rows are wrong.
 
-        It is infinite if no rows are sure enough.
+        That holds with 90% confidence. If the labels cannot show it for any rows, the result is
+        infinite, and the log says how many labels it would take.
         """
         check_is_fitted(self)
-        return self.predictor_.error_rates.threshold(max_error)
+        if np.isinf(threshold := self.predictor_.threshold(max_error)):
+            logger.warning(self.predictor_.error_rates.why_no_threshold(max_error))
+        return threshold

@@ -1,9 +1,11 @@
 """What the automatic classifier and regressor share: their parameters, and `fit`."""
 
+import logging
 import os
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -11,20 +13,26 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags, check_consistent_length, check_scalar
+from sklearn.utils.validation import check_is_fitted
 
+from coensemble._evidence.report import accuracy_sentence, checks_needed
+from coensemble._model.drift import describe_drift
 from coensemble._tables.columns import Conventions
+from coensemble._tables.labels import Labels
 from coensemble._utils.errors import InputError
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.auto._candidates import Candidate
 from coensemble.auto._fitted import FittedModelMixin
-from coensemble.auto._input import check_table, match_columns
+from coensemble.auto._input import check_table, match_columns, read_origins
 from coensemble.auto._learn import SearchOptions, learn
-from coensemble.auto._prepare import TableOptions
+from coensemble.auto._prepare import EncodedTable, TableOptions
 from coensemble.auto._resources import Resources
 from coensemble.auto._search import Clock, Progress, ignore_progress
 from coensemble.auto._targets import Target
 from coensemble.base import SemiSupervisedEstimator, TrainingSet
+
+logger = logging.getLogger("coensemble")
 
 
 class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
@@ -72,9 +80,12 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         sample_weight: Any = None,
         *,
         groups: Any = None,
+        origins: Any = None,
+        classes: Any = None,
         progress: Progress | None = None,
         client: Any = None,
         n_unlabeled: int | None = None,
+        encoded: EncodedTable | None = None,
     ) -> Self:
         """Search for a model and fill in the gaps of `y`.
 
@@ -90,6 +101,11 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
             How much each row counts.
         groups : array-like of shape (n_rows,), default=None
             Like `group_column`, for groups that are not in `X`.
+        origins : array-like of shape (n_rows,), default=None
+            How each label came about: "found" in the table, of a row that was "chosen" by a model
+            or a person, or of one drawn at "random". A gap, and the default, is "found".
+        classes : list, default=None
+            Classes that may have no label yet. In a table of text, their names can find their rows.
         progress : callable, default=None
             Called with the stage, the number of candidates done and the number planned.
         client : distributed.Client, default=None
@@ -97,11 +113,17 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         n_unlabeled : int, default=None
             If `X` has only a random sample of a table's unlabeled rows, their full number, to
             which the estimates in `summary_` then refer.
+        encoded : EncodedTable, default=None
+            The rows as `ActiveLabeler` has encoded them, so that this is not done twice.
         """
         start, self.fallbacks_ = time.monotonic(), []
         data, labels = self._read(X, y, sample_weight)
-        check_consistent_length(data.X, groups)
-        self._fit(data, groups, progress or ignore_progress, client, n_unlabeled, start)
+        check_consistent_length(data.X, groups, origins)
+        if classes is not None:
+            data, labels = self._add_classes(data, labels, classes)
+        run = (progress or ignore_progress, client, n_unlabeled, start, encoded)
+        self._fit(data, groups, origins, *run)
+        self._unlabeled = data.unlabeled
         self._target_name = getattr(y, "name", None)
         self._fill(data, labels)
         del self._filled
@@ -113,33 +135,46 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         self,
         data: TrainingSet,
         groups: Any = None,
+        origins: Any = None,
         progress: Progress = ignore_progress,
         client: Any = None,
         n_unlabeled: int | None = None,
         start: float | None = None,
+        encoded: EncodedTable | None = None,
     ) -> None:
         self._check_parameters()
         own, seed = self._own_candidates(), draw_seed(make_rng(self.random_state))
-        table = TableOptions(
-            self.column_kinds or {},
-            Conventions(self.decimal, self.day_first, os.fspath(self.picture_folder or "")),
-            self.group_column,
-            self.time_column,
-            groups,
-            self.use_unlabeled,
-            keep_table=any(each.scaling == "raw" for each in own),
-            encoder=None if self.encoder is None else os.fspath(self.encoder),
-        )
+        table = replace(self.table_options(), groups=groups)
         options = SearchOptions(own, self.candidates is None, self.n_trials, self._is_thesis, seed)
         clock = Clock(start or time.monotonic(), self.time_limit or np.inf)
         checkpoint = None if self.checkpoint is None else Path(self.checkpoint)
         resources = Resources(clock, self._n_threads, progress, client, checkpoint)
         n_unlabeled = n_unlabeled or len(data.unlabeled)
-        result = learn(data, self._make_target(data), table, options, resources, n_unlabeled)
+        labels = (self._make_target(data), read_origins(origins, data.labeled))
+        result = learn(data, *labels, table, options, resources, n_unlabeled, encoded)
         self.predictor_, self.summary_ = result.predictor, result.summary
         self._overview, self._filled = result.overview, result.filled
+        if self.summary_["warnings"]["skewed_sample"] and checks_needed(self.summary_):
+            logger.warning(f"{accuracy_sentence(self.summary_)} suggest(random=True) draws them.")
         for line in self.summary_["fallbacks"]:
             self._record_fallback(line)
+
+    def table_options(self) -> TableOptions:
+        """Return the parameters that say how the table is to be read."""
+        return TableOptions(
+            self.column_kinds or {},
+            Conventions(self.decimal, self.day_first, os.fspath(self.picture_folder or "")),
+            self.group_column,
+            self.time_column,
+            use_unlabeled=self.use_unlabeled,
+            keep_table=any(each.scaling == "raw" for each in self._own_candidates()),
+            encoder=None if self.encoder is None else os.fspath(self.encoder),
+        )
+
+    def _add_classes(
+        self, data: TrainingSet, labels: Labels, classes: Any
+    ) -> tuple[TrainingSet, Labels]:
+        raise InputError("A numeric target has no classes.")
 
     def _transduce(self, data: TrainingSet) -> Array:
         return self._filled
@@ -189,6 +224,22 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return X
+
+    def _outputs(self, X: Table) -> Array:
+        predictor, drift = self.predictor_.facing(X)
+        if drift:
+            logger.warning(describe_drift(drift))
+        return predictor.outputs(X, self._n_threads)
+
+    def find_drift(self, X: Table) -> list[dict[str, str]]:
+        """List the columns of `X` that are no longer as they were in `fit`.
+
+        Each entry has the `column`, a `detail` in words, and the `kind` of change: "emptied",
+        "moved", "units" or "drifted". No stated figure holds for such a table.
+        """
+        check_is_fitted(self)
+        found = self.predictor_.facing(self._check_X(X, reset=False))[1]
+        return [{"column": each.column, "kind": each.kind, "detail": each.detail} for each in found]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """What can be done with a fitted automatic model: save it, report on it, and ask what to label."""
 
 import copy
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Integral
@@ -14,12 +15,15 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from coensemble._engines.executors import count_workers
-from coensemble._evidence import pick_diverse, report
+from coensemble._evidence import Chooser, report
 from coensemble._model import file as modelfile
+from coensemble._model.drift import describe_drift
 from coensemble._model.filling import Filling, Job, fill_folder
+from coensemble._model.predictor import in_chunks
 from coensemble._tables.files import ParquetFolder, open_table
 from coensemble._utils.errors import InputError
-from coensemble._utils.typing import Array
+from coensemble._utils.neighbors import nearest
+from coensemble._utils.typing import Array, Table
 from coensemble.auto._result import Overview
 
 
@@ -31,6 +35,7 @@ class FittedModelMixin(BaseEstimator, ABC):
     n_features_in_: int
     n_jobs: int | None
     _target_name: Any
+    _unlabeled: Array
     #: None in a model that was loaded.
     _overview: Overview | None
 
@@ -40,8 +45,7 @@ class FittedModelMixin(BaseEstimator, ABC):
         """The predictor's outputs for every row of the fitted table."""
 
     @abstractmethod
-    def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
-        """Return how unsure the model is of some unlabeled rows, from 0 to 1."""
+    def _check_X(self, X: Table, *, reset: bool) -> Table: ...
 
     @abstractmethod
     def check_saveable(self) -> None: ...
@@ -63,17 +67,41 @@ class FittedModelMixin(BaseEstimator, ABC):
         with open_table(Path(source), []) as folder:
             if not isinstance(folder, ParquetFolder):
                 raise InputError(f"{source} is not a folder.")
+            job = job.facing(folder)
+            if job.drift:
+                logging.getLogger("coensemble").warning(describe_drift(job.drift))
             fill_folder(job, folder, Path(output), client, self._n_threads)
 
-    def suggest(self, n: int = 10) -> Array:
-        """Return the positions in the fitted `X` of `n` unlabeled rows worth labelling next."""
+    def suggest(self, n: int = 10, *, random: bool = False) -> Array:
+        """Return the positions in the fitted `X` of `n` unlabeled rows worth labelling next.
+
+        They are rows that the model is unsure of and that are unlike each other. With `random`,
+        they are drawn at random instead, to measure the accuracy. Tell `fit` which they were, by
+        its `origins`.
+        """
         check_scalar(n, "n", Integral, min_val=1)
         overview = self._require_overview()
-        rows = overview.rows[overview.n_labeled :]
-        if len(rows) == 0:
+        if random and len(self._unlabeled):
+            rng = np.random.default_rng(overview.n_labeled)
+            return rng.choice(self._unlabeled, min(n, len(self._unlabeled)), replace=False)
+        is_open = np.arange(len(overview.rows)) >= overview.n_labeled
+        if not is_open.any():
             raise InputError("There are no unlabeled rows, or use_unlabeled is False.")
-        labeled, places = np.vsplit(overview.places.astype(np.float64), [overview.n_labeled])
-        return rows[pick_diverse(places, self._doubt(rows, places, labeled), n, seed=0)]
+        doubt, known = (
+            self.predictor_.doubt(self.row_outputs_[overview.rows]),
+            np.flatnonzero(~is_open),
+        )
+        return overview.rows[Chooser(overview.points.X).choose(n, known, is_open, doubt, known[:0])]
+
+    def similar_rows(self, X: Table, n: int = 3) -> Array:
+        """Return for each row of `X` the `n` most similar labeled rows, by position in `fit`."""
+        overview = self._require_overview()
+        labeled = overview.points.X[: overview.n_labeled]
+
+        def search(rows: Table) -> Array:
+            return nearest(overview.points.transform(self.predictor_.encode(rows)), labeled, n)[0]
+
+        return overview.rows[in_chunks(search, self._check_X(X, reset=False), self._n_threads)]
 
     def _require_overview(self) -> Overview:
         check_is_fitted(self)
@@ -95,6 +123,7 @@ class FittedModelMixin(BaseEstimator, ABC):
             points=overview.map_points(),
             importances=overview.importances(self.predictor_),
             suggestions=self.suggest(10).tolist() if has_unlabeled else [],
+            contents=overview.cells,
         )
         return report.page(summary or self.summary_, details, self._target_name, row_names)
 

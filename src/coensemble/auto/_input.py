@@ -1,15 +1,19 @@
-"""Checking the user's `X`, and matching its columns to those of a fitted model."""
+"""Checking the user's `X` and origins, and matching columns to those of a fitted model."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
+from coensemble._evidence import FOUND, ORIGINS
 from coensemble._tables.features import as_frame
+from coensemble._tables.labels import as_column
+from coensemble._utils.checks import check_option
 from coensemble._utils.errors import InputError
-from coensemble._utils.typing import Table
+from coensemble._utils.typing import Array, Table
 
 
 def check_table(X: Table) -> Table:
@@ -25,6 +29,17 @@ def check_table(X: Table) -> Table:
         X = np.array(X, dtype=object)
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     return sparse.csr_array(X) if sparse.issparse(X) else X
+
+
+def read_origins(origins: Any, labeled: Array) -> Array:
+    """Return the origin of the label of each of the `labeled` rows."""
+    if origins is None:
+        return np.full(len(labeled), FOUND, dtype=object)
+    found = pd.Series(as_column(origins)[labeled], dtype=object)
+    found = found.where(found.notna() & (found != ""), FOUND)
+    for origin in found.unique():
+        check_option(origin, "Each of origins", ORIGINS)
+    return found.to_numpy()
 
 
 def _counts_up(names: list[str]) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
+from coensemble._utils.typing import Array
 from coensemble.auto._candidates import Candidate, portfolio_for
-from coensemble.auto._prepare import TableOptions, prepare
+from coensemble.auto._prepare import EncodedTable, TableOptions, encode_training_set, prepare
 from coensemble.auto._resources import Resources
 from coensemble.auto._result import Result, make_result
 from coensemble.auto._search import (
@@ -36,25 +37,34 @@ class SearchOptions:
 def learn(
     data: TrainingSet,
     target: Target,
+    origins: Array,
     table: TableOptions,
     options: SearchOptions,
     resources: Resources,
     n_unlabeled: int,
+    encoded: EncodedTable | None,
 ) -> Result:
-    """Find a model for `target`, and fill in the unlabeled rows of `data`."""
+    """Find a model for `target`, and fill in the unlabeled rows of `data`.
+
+    Rows that are `encoded` already are used in place of a new sample.
+    """
     clock, n_threads = resources.clock, resources.n_threads
     # One thread per fit, here as in the workers, so that n_jobs cannot change any rounding.
     with threadpool_limits(1):
-        prepared = prepare(data, target, table, options.seed, resources)
+        if encoded is None:
+            encoded = encode_training_set(data, table, options.seed, resources)
+        else:
+            encoded = replace(encoded.starting_with(data.labeled), seconds=0)
+        prepared = prepare(encoded, data, target, origins, table, options.seed)
         prepared_at, problem = time.monotonic(), prepared.problem
         plan = make_plan(
             problem,
-            portfolio_for(target.kind, prepared.contents),
+            portfolio_for(target.kind, encoded.contents),
             options.own,
             built_in=options.built_in,
             n_trials=options.n_trials,
             thesis=options.thesis,
-            seconds=clock.limit - prepared.seconds / 2,
+            seconds=clock.limit - encoded.seconds / 2,
         )
         with closing(resources.executor(problem, len(plan))) as executor:
             runner = Runner(executor, clock, len(plan), resources.progress)
@@ -67,8 +77,7 @@ def learn(
         summary=result.summary
         | {
             "skipped": [{"name": repr(c), "reason": why} for c, why in plan.skipped.items()],
-            "fallbacks": [*prepared.fallbacks, *executor.fallbacks, *fallbacks],
-            "encoders": prepared.encoder_names,
+            "fallbacks": [*encoded.fallbacks, *executor.fallbacks, *fallbacks],
             "timings": {
                 "preparing": prepared_at - clock.start,
                 "searching": searched_at - prepared_at,
@@ -95,7 +104,9 @@ def _fallbacks(
         )
     skipped = [(each, plan.skipped[each]) for each in own if each in plan.skipped]
     skipped += [(each.candidate, each.reason) for each in outcome.trials if each.status == "failed"]
-    lines += [f"{candidate} was skipped. {reason}" for candidate, reason in skipped]
+    lines += [
+        f"The model {candidate.describe()!r} was skipped. {reason}" for candidate, reason in skipped
+    ]
     if not problem.folds:
         lines.append(
             "No label could be held out, so a fixed set of models votes with equal weights."

@@ -8,7 +8,6 @@ from sklearn.utils.validation import check_is_fitted
 from coensemble._model.predictor import NumberPredictor
 from coensemble._tables.labels import Labels
 from coensemble._utils.errors import InputError
-from coensemble._utils.neighbors import nearest
 from coensemble._utils.typing import Array, Table
 from coensemble.auto._estimator import AutoEstimator
 from coensemble.auto._targets import Numbers
@@ -47,9 +46,10 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
         """Return the ends of intervals that hold the truth in about `coverage` of the rows.
 
         They come from the errors on held-out labels, and are wider where those were larger.
+        Where no labels represent the table, they are unbounded.
         """
         check_is_fitted(self)
-        outputs = self.predictor_.outputs(self._check_X(X, reset=False), self._n_threads)
+        outputs = self._outputs(self._check_X(X, reset=False))
         return self.predictor_.intervals(outputs, coverage)
 
     def _read_labels(self, y: Any) -> Labels:
@@ -68,17 +68,9 @@ class AutoCoEnsembleRegressor(AutoEstimator, SemiSupervisedRegressor):
         self.transduction_intervals_ = self.predictor_.intervals(outputs, 0.9)
         return self
 
-    def _outputs(self, X: Table) -> Array:
-        return self.predictor_.outputs(X, self._n_threads)
-
     def _predict(self, X: Table) -> Array:
         return self._outputs(X)[:, 0]
 
     @property
     def row_outputs_(self) -> Array:
         return self._outputs_of_rows
-
-    def _doubt(self, rows: Array, places: Array, labeled_places: Array) -> Array:
-        """Return the expected error, times the distance to the nearest label."""
-        doubt = self.row_outputs_[rows, 1] * np.sqrt(nearest(places, labeled_places, 1)[1][:, 0])
-        return doubt / (doubt.max() + 1e-300)

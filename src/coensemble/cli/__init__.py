@@ -6,11 +6,10 @@ import logging
 import os
 import signal
 import sys
-import tempfile
 from contextlib import suppress
 
-from coensemble._utils.errors import InputError, RunError
 from coensemble.cli._arguments import app
+from coensemble.cli._errors import describe_error
 
 _SMALL_ADDRESS_SPACE, _BYTES_PER_JOB = 16 << 30, 512 << 20
 _M_ARENA_MAX = -8
@@ -38,28 +37,6 @@ def _fit_address_space() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
-def _describe(error: BaseException) -> str:
-    """Return one line on what went wrong, and on whose fault it is."""
-    message, name = " ".join(str(error).split()), getattr(error, "filename", None)
-    if isinstance(error, MemoryError) or message == "can't start new thread":
-        return "There is not enough memory for this table. Allow more, or use fewer --jobs."
-    # lxml, which writes a workbook's sheets to the temporary folder, has an error of its own.
-    if message in ("IO_ENOSPC", "IO_EFBIG"):
-        number = getattr(errno, message.removeprefix("IO_"))
-        error, name = OSError(number, os.strerror(number)), tempfile.gettempdir()
-    if isinstance(error, OSError) and error.strerror:
-        cause = f"{error.strerror}: {name}" if name else error.strerror
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        return f"{cause}. Free some space, or write to another disk." if is_full else cause
-    if isinstance(error, InputError | RunError | OSError | ImportError):
-        return message
-    return (
-        f"This is a bug in coensemble, not a mistake of yours ({type(error).__name__}: {message}). "
-        "To report it, run the command again with COENSEMBLE_DEBUG=1 and send what it prints to "
-        "the project's issue tracker."
-    )
-
-
 def main() -> None:
     """Run the command. A mistake in its input gets one line, and no traceback."""
     # Ending as for Ctrl-C lets the workers and unfinished files be cleaned up.
@@ -77,7 +54,7 @@ def main() -> None:
         # Half-written archives would each print a traceback as they are collected.
         sys.unraisablehook = lambda unraisable: None
         if getattr(error, "errno", None) != errno.EPIPE:
-            sys.stderr.write(f"Error: {_describe(error)}\n")
+            sys.stderr.write(f"Error: {describe_error(error)}\n")
         # Otherwise Python would try again at exit to write what a full disk has refused.
         with suppress(OSError):
             sys.stdout.close()

@@ -1,5 +1,6 @@
 """The commands and their arguments. The work is imported late, so that `--help` is instant."""
 
+import csv
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,37 @@ from typer import Argument, Option
 from coensemble import __version__
 from coensemble._utils.errors import InputError
 from coensemble.cli._options import Labeling, Learning, Reading
+from coensemble.cli._parameters import (
+    Answers,
+    Classes,
+    Cluster,
+    DayFirst,
+    Decimal,
+    Encoder,
+    Encoding,
+    Group,
+    Ignore,
+    Interval,
+    Jobs,
+    KeepCase,
+    Kinds,
+    MaxError,
+    MinConfidence,
+    NoBrowser,
+    NoLabel,
+    Output,
+    Port,
+    Probabilities,
+    Seconds,
+    Seed,
+    Sets,
+    Sheet,
+    Table,
+    Target,
+    Task,
+    TimeColumn,
+    Unlabeled,
+)
 
 app = typer.Typer(
     help="Fill in the empty labels of a table, and show whether the unlabeled rows helped.",
@@ -18,82 +50,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-
-def _not_zero(jobs: int) -> int:
-    if jobs == 0:
-        raise InputError("--jobs cannot be 0. Give a number of cores, or -1 for all.")
-    return jobs
-
-
-Table = Annotated[
-    Path,
-    Argument(help="CSV, Excel, Parquet (file or folder), JSON Lines, ARFF, or -.", allow_dash=True),
-]
-Target = Annotated[
-    list[str], Option("--target", "-t", metavar="COLUMN", help="The column of labels.")
-]
-Output = Annotated[
-    Path | None,
-    Option("--output", "-o", help="Where to write; - for stdout. Default: TABLE.labeled.EXT."),
-]
-Unlabeled = Annotated[
-    Path | None, Option(help="A second table with the rows to fill; it is the one written out.")
-]
-NoLabel = Annotated[
-    list[str] | None, Option(metavar="TEXT", help="A label that means 'no label', such as -1.")
-]
-KeepCase = Annotated[
-    bool, Option("--keep-case", help="Keep labels such as Spam and spam, or near typos, apart.")
-]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The text encoding of the table, such as gbk.")
-]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="The decimal mark, . or , where cells leave it open.")
-]
-DayFirst = Annotated[
-    bool | None,
-    Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False),
-]
-Kinds = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN=KIND", help="Read a column as number, category, date, text or picture."),
-]
-Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out.")]
-Group = Annotated[
-    str | None, Option(metavar="COLUMN", help="Keep rows with one value together in validation.")
-]
-TimeColumn = Annotated[
-    str | None, Option(metavar="COLUMN", help="Validate on later rows, after earlier ones.")
-]
-Encoder = Annotated[
-    str | None,
-    Option(metavar="NAME|FOLDER|none", help="The pretrained encoder of text. Default: MiniLM."),
-]
-Seconds = Annotated[float, Option("--time", metavar="SECONDS", help="The limit for all learning.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one result.")]
-Jobs = Annotated[int, Option(metavar="N", callback=_not_zero, help="Cores to use; -1 is all.")]
-MinConfidence = Annotated[
-    float | None, Option(min=0, max=1, metavar="P", help="Leave less certain rows empty.")
-]
-MaxError = Annotated[
-    float | None, Option(metavar="E", help="Leave rows empty until about this share is wrong.")
-]
-Probabilities = Annotated[bool, Option("--probabilities", help="Add a column for each class.")]
-Sets = Annotated[
-    float | None,
-    Option(metavar="P", help="Add a set of classes that holds the truth in this share of rows."),
-]
-Interval = Annotated[
-    float | None,
-    Option(metavar="P", help="For numbers: the share of rows that the intervals hold (0.9)."),
-]
-Task = Annotated[
-    str | None, Option(help="classification or regression. Default: decided from the labels.")
-]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -109,6 +65,12 @@ def _only(targets: list[str]) -> str:
             "once for each, giving it the output of the run before."
         )
     return targets[0]
+
+
+def _split(lists: list[str] | None) -> list[str]:
+    """Return the names in lists such as `a,b` or `a,"b, c"`."""
+    names = (name.strip() for row in csv.reader(lists or [], skipinitialspace=True) for name in row)
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _start_workers(jobs: int) -> None:
@@ -128,11 +90,60 @@ def _common(
 
 
 @app.command()
-def demo(seed: Seed = 0) -> None:
+def demo(
+    seed: Seed = 0,
+    review: Annotated[bool, Option("--review", help="Try the review page instead.")] = False,
+    port: Port = 0,
+    no_browser: NoBrowser = False,
+) -> None:
     """Hide most labels of a real table, fill them in, and show the true accuracy."""
+    if review:
+        from coensemble.cli.review._demo import run_demo
+
+        return run_demo(seed, port, opens_browser=not no_browser)
     from coensemble.cli._demo import run
 
     run(seed)
+
+
+@app.command()
+def review(
+    table: Table,
+    target: Target,
+    classes: Classes = None,
+    output: Output = None,
+    answers: Answers = None,
+    port: Port = 0,
+    no_browser: NoBrowser = False,
+    seconds: Seconds = 60,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    task: Task = None,
+    no_label: NoLabel = None,
+    keep_case: KeepCase = False,
+    kind: Kinds = None,
+    ignore: Ignore = None,
+    group: Group = None,
+    time_column: TimeColumn = None,
+    encoder: Encoder = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+) -> None:
+    """Label in the browser, a keystroke a row, while a model learns the rest."""
+    from coensemble.cli.review._run import run
+
+    run(
+        Reading(table, sheet, encoding, decimal, day_first),
+        Labeling(
+            _only(target), None, no_label or [], keep_case, task, answers or [], _split(classes)
+        ),
+        Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder),
+        output,
+        port,
+        opens_browser=not no_browser,
+    )
 
 
 @app.command()
@@ -140,6 +151,9 @@ def label(
     table: Table,
     target: Target,
     output: Output = None,
+    answers: Answers = None,
+    classes: Classes = None,
+    explain: Annotated[bool, Option("--explain", help="Add the reason for each guess.")] = False,
     save: Annotated[Path | None, Option(metavar="MODEL", help="Keep the model.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report.")] = None,
     json: Annotated[Path | None, Option(metavar="FILE", help="Write the summary as JSON.")] = None,
@@ -192,11 +206,19 @@ def label(
     search = (supervised_only, metric, trials, candidate, checkpoint, recipe, networks)
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(_only(target), unlabeled, no_label or [], keep_case, task),
+        Labeling(
+            _only(target),
+            unlabeled,
+            no_label or [],
+            keep_case,
+            task,
+            answers or [],
+            _split(classes),
+        ),
         Learning(
             seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder, *search
         ),
-        Filling(min_confidence, max_error, probabilities, sets, interval),
+        Filling(min_confidence, max_error, probabilities, sets, interval, explain),
         Outputs(output, save, report, json),
         cluster,
     )
@@ -238,6 +260,11 @@ def suggest(
     target: Target,
     n: Annotated[int, Option("-n", min=1, metavar="N", help="How many rows.")] = 10,
     output: Annotated[Path, Option("--output", "-o", help="Where to write.")] = Path("-"),
+    answers: Answers = None,
+    classes: Classes = None,
+    random: Annotated[
+        bool, Option("--random", help="Draw all rows at random, to measure the accuracy.")
+    ] = False,
     seconds: Seconds = 60,
     seed: Seed = 0,
     jobs: Jobs = -1,
@@ -255,14 +282,22 @@ def suggest(
     decimal: Decimal = None,
     day_first: DayFirst = None,
 ) -> None:
-    """List the rows whose labels would help most."""
-    _start_workers(jobs)
+    """List the rows whose labels would help most, in a file to fill in."""
     from coensemble.cli._suggest import run
 
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(_only(target), unlabeled, no_label or [], keep_case, task),
+        Labeling(
+            _only(target),
+            unlabeled,
+            no_label or [],
+            keep_case,
+            task,
+            answers or [],
+            _split(classes),
+        ),
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder),
         n,
         output,
+        random,
     )

@@ -2,21 +2,27 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from coensemble._engines.executors import connect
-from coensemble._evidence.report import accuracy_sentence, gain_sentence, warning_sentences
+from coensemble._evidence.report import accuracy_sentence, gain_sentence
 from coensemble._model.filling import Filling, Job, Known
 from coensemble._tables.files import STANDARD_STREAM, check_conversion, destination
 from coensemble._utils.atomic import check_new_folder
 from coensemble._utils.errors import InputError
+from coensemble._utils.typing import Array
 from coensemble.cli._input import Input, read_input
 from coensemble.cli._learn import fit, make_model
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
-from coensemble.cli._terminal import column_lines, name_of, say, target_line
+from coensemble.cli._terminal import column_lines, name_of, progress_bar, say, target_line
+from coensemble.cli._verdict import doubts_line, next_step, why_empty
 from coensemble.cli._write import write
 
 
@@ -28,6 +34,97 @@ class Outputs:
     json: Path | None
 
 
+def check_paths(reading: Reading, labeling: Labeling, outputs: Outputs) -> Outputs:
+    """Return the outputs with the table's name settled, if all of them can be written."""
+    source = labeling.unlabeled or reading.table
+    output = outputs.table or default_output(source)
+    if outputs.model == STANDARD_STREAM:
+        raise InputError("--save needs the name of a file.")
+    inputs = [reading.table, labeling.unlabeled, *labeling.answers, labeling.own_answers]
+    check_outputs(output, [outputs.model, outputs.report, outputs.json], inputs)
+    check_conversion(source, output)
+    if is_folder_job(source, output):
+        check_new_folder(output)
+    return replace(outputs, table=output)
+
+
+def _make_job(model: Any, data: Input, filling: Filling) -> Job:
+    """Return how to fill the file of `data` with a model that was fitted to it."""
+    answers, y, own = np.full(len(data.X), None), data.labels.y, slice(data.start, None)
+    for row in (row for row, each in data.answers.items() if each.label is not None):
+        answers[row] = int(y[row]) if data.labels.is_numbers and y[row] % 1 == 0 else y[row]
+    known = Known(data.positions, data.n_rows, model.row_outputs_[own], y[own], answers[own])
+    similar = partial(_similar_rows, model, data.X.index.to_numpy(), y) if filling.explain else None
+    return Job(model.predictor_, data.target, filling, [], data.conventions, known, similar)
+
+
+def _similar_rows(model: Any, numbers: Array, labels: Array, rows: pd.DataFrame) -> Array:
+    texts = (
+        "; ".join(f"row {numbers[row]}: {labels[row]}" for row in near)
+        for near in model.similar_rows(rows)
+    )
+    return np.fromiter(texts, object)
+
+
+@dataclass(frozen=True, eq=False)
+class Filled:
+    """A table that has been written, the model that filled it, and what became of its rows."""
+
+    model: Any
+    data: Input
+    job: Job
+    counts: Counter[Any]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The model's summary, with the rows counted as they were written."""
+        summary, counts = self.model.summary_, self.counts
+        summary = summary | {
+            "target": self.data.target,
+            "notes": list(dict.fromkeys([*summary["notes"], *self.data.notes])),
+            "rows": summary["rows"] | {name: counts[name] for name in ("filled", "abstained")},
+        }
+        if "classes" in summary:
+            classes = enumerate(summary["classes"])
+            summary["classes"] = [each | {"filled": counts[position]} for position, each in classes]
+        return summary
+
+    def report(self) -> str:
+        return self.model.to_html(self.data.X.index, summary=self.summary)
+
+    def verdict(self) -> list[str]:
+        """Return what was filled, how accurate it is, and what is doubtful."""
+        summary = self.summary
+        lines = [
+            f"{self.job.describe(self.counts)}, from {summary['rows']['labeled']:,} given labels.",
+            why_empty(self.job),
+            accuracy_sentence(summary),
+            doubts_line(summary, self.counts, self.data.X.index),
+        ]
+        return list(filter(None, lines))
+
+
+def fill(
+    reading: Reading,
+    labeling: Labeling,
+    learning: Learning,
+    filling: Filling,
+    outputs: Outputs,
+    progress: Any,
+    client: Any = None,
+) -> Filled:
+    """Read the table, fit a model and write the filled table, to paths that have been checked."""
+    assert outputs.table is not None
+    with read_input(reading, labeling, learning.seed) as data:
+        filling.check_for(numbers=data.labels.is_numbers)
+        model = make_model(learning, data)
+        if outputs.model is not None:
+            model.check_saveable()
+        fit(model, data, labeling, progress, client=client)
+        job = _make_job(model, data, filling)
+        return Filled(model, data, job, write(job, data.file, outputs.table, learning.jobs, client))
+
+
 def run(
     reading: Reading,
     labeling: Labeling,
@@ -36,71 +133,32 @@ def run(
     outputs: Outputs,
     cluster: str | None,
 ) -> None:
-    source = labeling.unlabeled or reading.table
-    output = outputs.table or default_output(source)
-    extras = [outputs.model, outputs.report, outputs.json]
-    if outputs.model == STANDARD_STREAM:
-        raise InputError("--save needs the name of a file.")
-    check_outputs(output, extras, [reading.table, labeling.unlabeled])
-    check_conversion(source, output)
-    if is_folder_job(source, output):
-        check_new_folder(output)
-    with connect(cluster) as client, read_input(reading, labeling, learning.seed) as data:
-        filling.check_for(numbers=data.labels.is_numbers)
-        model = make_model(learning, data)
-        if outputs.model is not None:
-            model.check_saveable()
-        fit(model, data, labeling, needs_gaps=False, client=client)
-        own = slice(data.start, None)
-        known = Known(data.positions, data.n_rows, model.row_outputs_[own], data.labels.y[own])
-        job = Job(
-            model.predictor_, data.target, filling, data.labels.no_label, data.conventions, known
-        )
-        counts = write(job, data.file, output, learning.jobs, client)
-    summary, row_numbers = _as_written(model.summary_, data, counts), data.X.index
+    outputs = check_paths(reading, labeling, outputs)
+    with connect(cluster) as client, progress_bar() as progress:
+        filled = fill(reading, labeling, learning, filling, outputs, progress, client)
+    summary, data = filled.summary, filled.data
     if outputs.model is not None:
-        model.save(outputs.model)
+        filled.model.save(outputs.model)
     if outputs.report is not None:
-        _write_text(outputs.report, model.to_html(row_numbers, summary=summary))
+        _write_text(outputs.report, filled.report())
     if outputs.json is not None:
         _write_text(outputs.json, json.dumps(_with_row_numbers(summary, data), indent=2) + "\n")
-    remarks = [*warning_sentences(summary, row_numbers), *summary["fallbacks"]]
-    if summary["rows"]["unlabeled"] == 0:
-        remarks.append(
-            "Every row has a label. If some value means 'none', name it with --no-label."
-        )
-    say(
-        [
-            *column_lines(summary),
-            *summary["notes"],
-            *data.file.notes,
-            f"{job.describe(counts)}, from {summary['rows']['labeled']:,} given labels.",
-            target_line(summary),
-            accuracy_sentence(summary),
-            gain_sentence(summary),
-            *(f"Warning: {remark}" for remark in remarks),
-            f"Wrote {', '.join(name_of(path) for path in [output, *extras] if path)}",
-        ],
-        [output, *extras],
-    )
+    written = [
+        path for path in (outputs.table, outputs.model, outputs.report, outputs.json) if path
+    ]
+    details = [*column_lines(summary), target_line(summary), gain_sentence(summary)]
+    details += [
+        *summary["notes"],
+        *data.file.notes,
+        *(f"Warning: {s}" for s in summary["fallbacks"]),
+    ]
+    wrote = f"Wrote {', '.join(map(name_of, written))}"
+    say([*details, "", *filled.verdict(), wrote, next_step(summary, reading, labeling)], written)
 
 
 def _write_text(path: Path, text: str) -> None:
     with destination(path) as out:
         out.write(text.encode())
-
-
-def _as_written(summary: dict[str, Any], data: Input, counts: Counter[Any]) -> dict[str, Any]:
-    """Return a copy of the model's summary that counts the rows as they were written."""
-    summary = summary | {
-        "target": data.target,
-        "notes": list(dict.fromkeys([*summary["notes"], *data.notes])),
-        "rows": summary["rows"] | {name: counts[name] for name in ("filled", "abstained")},
-    }
-    if "classes" in summary:
-        classes = enumerate(summary["classes"])
-        summary["classes"] = [each | {"filled": counts[position]} for position, each in classes]
-    return summary
 
 
 def _with_row_numbers(summary: dict[str, Any], data: Input) -> dict[str, Any]:

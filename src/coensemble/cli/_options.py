@@ -1,6 +1,6 @@
 """The options that several commands share, grouped by what they are about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -20,6 +20,10 @@ class Labeling:
     no_label: list[str]
     keep_case: bool
     task: str | None
+    answers: list[Path] = field(default_factory=list)
+    classes: list[str] = field(default_factory=list)
+    #: The file of the review page. Its answers and its classes replace any others.
+    own_answers: Path | None = None
 
 
 @dataclass(frozen=True)

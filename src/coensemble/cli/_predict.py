@@ -4,6 +4,7 @@ from pathlib import Path
 
 from coensemble._engines.executors import connect
 from coensemble._model import file as modelfile
+from coensemble._model.drift import describe_drift
 from coensemble._model.filling import Filling, Job
 from coensemble._tables.columns import Conventions
 from coensemble._tables.features import TableEncoder
@@ -12,6 +13,7 @@ from coensemble._utils.errors import InputError
 from coensemble.cli._options import Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
 from coensemble.cli._terminal import name_of, say
+from coensemble.cli._verdict import why_empty
 from coensemble.cli._write import write
 
 
@@ -42,5 +44,9 @@ def run(
     ):
         conventions = Conventions(reading.decimal or file.decimal, reading.day_first, file.folder)
         job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
+        job = job.facing(file)
         counts = write(job, file, output, jobs, client)
-    say([*file.notes, f"{job.describe(counts)}.", f"Wrote {name_of(output)}"], [output])
+    lines = [*file.notes, f"{job.describe(counts)}.", why_empty(job)]
+    if job.drift:
+        lines.append(f"Warning: {describe_drift(job.drift)} The model's accuracy is unknown here.")
+    say([*filter(None, lines), f"Wrote {name_of(output)}"], [output])

@@ -30,7 +30,9 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     from rich.console import Console
 
     columns = ["{task.description}", progress.BarColumn(), progress.TimeElapsedColumn()]
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:  # type: ignore[arg-type]
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:  # type: ignore[arg-type]
         task = bar.add_task("Reading the columns", total=None)
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total + 1
@@ -64,9 +66,12 @@ def target_line(summary: dict[str, Any]) -> str:
         return values_sentence(summary)
 
     def share(each: dict[str, Any]) -> str:
+        if each["share"] is None:
+            return str(each["name"])[:40]
         bounds = each["share_interval"]
         interval = f" ({100 * bounds[0]:.0f}-{100 * bounds[1]:.0f}%)" if bounds else ""
         return f"{str(each['name'])[:40]}: {each['share']:.0%}{interval}"
 
-    classes = sorted(summary["classes"], key=lambda each: -each["share"])
-    return f"{len(classes):,} classes, by share of the table: {listing(map(share, classes), 10)}"
+    classes = sorted(summary["classes"], key=lambda each: -(each["share"] or 0))
+    order = "" if classes[0]["share"] is None else ", by share of the table"
+    return f"{len(classes):,} classes{order}: {listing(map(share, classes), 10)}"

@@ -37,6 +37,8 @@ def labeled_folds(
     single row or group is never held out, since a model that has not seen it says nothing about
     the final one. With `times`, each fold holds out one period and trains on the earlier ones.
     """
+    if len(y) == 0:
+        return []
     groups = np.arange(len(y)) if groups is None else group_codes(groups)
     if times is not None:
         return _forward_folds(n_splits, groups, times)

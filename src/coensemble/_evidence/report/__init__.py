@@ -3,7 +3,13 @@
 from coensemble._evidence.report._page import Details, fragment, page
 from coensemble._evidence.report._sentences import (
     accuracy_sentence,
+    advice_sentence,
+    amount,
+    checks_needed,
+    figure_of,
     gain_sentence,
+    percent,
+    progress_sentence,
     values_sentence,
     warning_sentences,
 )
@@ -11,9 +17,15 @@ from coensemble._evidence.report._sentences import (
 __all__ = [
     "Details",
     "accuracy_sentence",
+    "advice_sentence",
+    "amount",
+    "checks_needed",
+    "figure_of",
     "fragment",
     "gain_sentence",
     "page",
+    "percent",
+    "progress_sentence",
     "values_sentence",
     "warning_sentences",
 ]

@@ -1,13 +1,16 @@
 """Rendering the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from coensemble._evidence.report._sentences import (
+    UNFAMILIAR_SHARE,
     accuracy_sentence,
     amount,
+    checks_needed,
+    figure_of,
     gain_sentence,
     percent,
     values_sentence,
@@ -21,7 +24,6 @@ _COLORS = [
 ]
 _OTHER_COLOR = "#aab2bd"
 _RANGE_COLORS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8b800"]
-_MATRIX_CLASSES = 30
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Details:
     points: list[list[Any]]
     importances: list[dict[str, Any]]
     suggestions: list[int]
+    #: The main cells of a row, by its position.
+    contents: Callable[[int], dict[str, Any]]
 
 
 @cache
@@ -59,6 +63,8 @@ def _verdict(summary: dict[str, Any], row_names: Sequence[Any] | None) -> dict[s
     return {
         "summary": summary,
         "accuracy": accuracy_sentence(summary),
+        "figure": figure_of(summary),
+        "checks_needed": checks_needed(summary),
         "gain": gain_sentence(summary),
         "is_numbers": "error" in summary,
         "values": values_sentence(summary) if "error" in summary else "",
@@ -73,14 +79,17 @@ def fragment(summary: dict[str, Any]) -> str:
 
 def _about_classes(summary: dict[str, Any]) -> dict[str, Any]:
     classes = summary["classes"]
-    commonest = sorted(range(len(classes)), key=lambda k: -classes[k]["share"])
+    commonest = sorted(
+        range(len(classes)), key=lambda k: -classes[k]["given"] - classes[k]["filled"]
+    )
     totals = [0] * len(classes)
     for truth, _, count in summary["confusion"]:
         totals[truth] += count
+    mistakes = [each for each in summary["confusion"] if each[0] != each[1]]
     return {
         "colors": dict(zip(commonest, _COLORS, strict=False)),
-        "matrix_classes": sorted(commonest[:_MATRIX_CLASSES]),
-        "confusion": {(truth, guess): count for truth, guess, count in summary["confusion"]},
+        "by_size": [classes[k] for k in commonest],
+        "mistakes": sorted(mistakes, key=lambda each: -each[2]),
         "totals": totals,
     }
 
@@ -98,6 +107,7 @@ def page(
             details=details,
             target=target,
             row=lambda position: position if row_names is None else row_names[position],
+            unfamiliar_share=UNFAMILIAR_SHARE,
             other_color=_OTHER_COLOR,
         )
     )

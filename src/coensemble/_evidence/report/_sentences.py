@@ -3,15 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
+from coensemble._evidence._sampling import CHECKS_WANTED
 from coensemble._utils.spelling import listing
 
 #: Below this share, unfamiliar rows are ordinary outliers and not worth a warning.
 UNFAMILIAR_SHARE = 0.02
 
-_KEPT = {
-    "semi-supervised": "Kept the model that uses them.",
-    "blend": "Kept a blend of the models with and without them.",
-    "supervised": "Kept the model that does without them.",
+_METRICS = {
+    "balanced_accuracy": "balanced accuracy",
+    "f1_macro": "macro F1",
+    "log_loss": "log loss",
+    "roc_auc": "ROC AUC",
+}
+_AFTER_HARM = {
+    "semi-supervised": "The result still uses them, because its probabilities were better.",
+    "blend": "The result mixes both kinds of model, which gave the best probabilities.",
+    "supervised": "So the result does without them.",
 }
 
 
@@ -36,38 +43,76 @@ def values_sentence(summary: dict[str, Any]) -> str:
     )
 
 
-def _error_sentence(summary: dict[str, Any]) -> str:
-    error = summary["error"]
-    if error["verdict"] == "unknown":
-        return "There are too few labels to tell how accurate the result is."
+def figure_of(summary: dict[str, Any]) -> dict[str, Any]:
+    """Return the accuracy, or for numbers the error."""
+    return summary.get("accuracy") or summary["error"]
+
+
+def checks_needed(summary: dict[str, Any]) -> int:
+    """Return how many more rows drawn at random would give a figure; 0 if there is one."""
+    if figure_of(summary)["verdict"] != "unknown":
+        return 0
+    return max(CHECKS_WANTED - summary.get("labels", {}).get("random", 0), 10)
+
+
+def _unknown_sentence(summary: dict[str, Any]) -> str:
+    if summary["warnings"]["skewed_sample"]:
+        cause = "the labeled rows are not a random sample of the table"
+    elif summary.get("labels", {}).get("chosen"):
+        cause = "rows that were chosen for being hard say little about the rest"
+    else:
+        cause = "there are too few labels to tell"
+    remedy = f" Label {checks_needed(summary)} random rows to find out."
+    return f"The accuracy is unknown: {cause}.{remedy * bool(summary['rows']['unlabeled'])}"
+
+
+def _error_sentence(error: dict[str, Any]) -> str:
     low, high = map(amount, error["interval"])
     figure = f"{amount(error['estimate'])} (RMSE; 90% interval: {low} to {high})"
     guessing = f"always naming the mean gives {amount(error['guessing'])}"
     if error["verdict"] == "no_better_than_guessing":
         return f"The model is no better than guessing: its typical error is {figure}; {guessing}."
-    return f"The typical error is estimated at {figure}; {guessing}."
+    return f"The typical error is about {figure}; {guessing}."
 
 
 def accuracy_sentence(summary: dict[str, Any]) -> str:
+    if (accuracy := figure_of(summary))["verdict"] == "unknown":
+        return _unknown_sentence(summary)
     if "error" in summary:
-        return _error_sentence(summary)
-    accuracy = summary["accuracy"]
-    if accuracy["estimate"] is None:
-        return "No accuracy can be estimated: label at least two rows of each class."
+        return _error_sentence(accuracy)
     low, high = map(percent, accuracy["interval"])
-    if accuracy["verdict"] == "unknown":
-        return (
-            f"There are too few labels to tell how accurate the result is: anything from {low} "
-            f"to {high} is plausible."
-        )
     figure = f"{percent(accuracy['estimate'])} (90% interval: {low} to {high})"
-    if accuracy["verdict"] == "no_better_than_guessing":
-        return (
-            f"The model is no better than guessing: its estimated accuracy is {figure}, and always "
-            f"naming the commonest class gives {percent(accuracy['guessing'])}."
-        )
+    guessing = f"always naming the commonest class gives {percent(accuracy['guessing'])}"
     what = "the filled labels" if summary["rows"]["unlabeled"] else "the model"
-    return f"The estimated accuracy of {what} is {figure}."
+    metric, score = _METRICS.get(summary["metric"]["name"]), summary["metric"]["score"]
+    asked = f"On held-out labels the {metric} is {score:.2f}. " if metric else ""
+    if accuracy["verdict"] == "no_better_than_guessing":
+        return f"{asked}The model is no better than guessing: its accuracy is {figure}; {guessing}."
+    sentence = f"{asked}The accuracy of {what} is about {figure}"
+    if accuracy["guessing"] < accuracy["interval"][0] or (accuracy.get("auc") or 0) < 0.55:
+        return f"{sentence}."
+    return f"{sentence}; {guessing}, but the model does tell the classes apart (AUC {accuracy['auc']:.2f})."
+
+
+def advice_sentence(summary: dict[str, Any]) -> str:
+    """Return whether to go on labelling, from the `progress` of a loop; empty if that is unknown."""
+    progress = summary["progress"]
+    if progress["gain"] is None:
+        return ""
+    gain = f"lower the typical error by about {amount(progress['gain'])}"
+    if "accuracy" in summary:
+        points = 100 * progress["gain"]
+        gain = f"add about {points:.1f} points" if points >= 0.1 else "add next to nothing"
+    advice = "Worth going on" if progress["advice"] == "go_on" else "A good place to stop"
+    return f"{advice}: 50 more answers would {gain}."
+
+
+def progress_sentence(summary: dict[str, Any]) -> str:
+    """Return where a labelling loop stands."""
+    if n_checks := summary["progress"]["checks_needed"]:
+        rows = "1 more random row has" if n_checks == 1 else f"{n_checks} more random rows have"
+        return f"The accuracy will be known once {rows} an answer; they are among those asked."
+    return f"{accuracy_sentence(summary)} {advice_sentence(summary)}".strip()
 
 
 def gain_sentence(summary: dict[str, Any]) -> str:
@@ -77,12 +122,16 @@ def gain_sentence(summary: dict[str, Any]) -> str:
     if gain["verdict"] == "unknown":
         return "What the unlabeled rows gained cannot be measured here."
     low, high = (f"{100 * bound:+.1f}" for bound in gain["interval"])
-    verdict = {"helped": "helped", "hurt": "hurt", "unclear": "made no clear difference"}
     figure = f"{100 * gain['estimate']:+.1f} points of accuracy (90% interval: {low} to {high})"
     if "error" in summary:
         most, least = (f"{-bound:+.1%}" for bound in gain["interval"])
         figure = f"{-gain['estimate']:+.1%} in error (90% interval: {least} to {most})"
-    return f"The unlabeled rows {verdict[gain['verdict']]}: {figure}. {_KEPT[gain['kept']]}"
+    if gain["verdict"] == "hurt":
+        return (
+            f"Models that use the unlabeled rows did worse: {figure}. {_AFTER_HARM[gain['kept']]}"
+        )
+    verdict = "helped" if gain["verdict"] == "helped" else "made no clear difference"
+    return f"The unlabeled rows {verdict}: {figure}."
 
 
 def warning_sentences(summary: dict[str, Any], row_names: Sequence[Any] | None = None) -> list[str]:
@@ -91,11 +140,8 @@ def warning_sentences(summary: dict[str, Any], row_names: Sequence[Any] | None =
         return f"row{'s' * (len(names) > 1)} {listing(names)}"
 
     warnings, sentences = summary["warnings"], []
-    if warnings["skewed_sample"]:
-        sentences.append(
-            "The labeled rows are not a random sample of the table, so the estimates are "
-            "unreliable. Label some rows picked at random."
-        )
+    if figure_of(summary)["verdict"] == "unknown" and "error" not in summary:
+        sentences.append("Until the accuracy is known, a confidence only ranks the rows.")
     if warnings["unfamiliar_share"] >= UNFAMILIAR_SHARE:
         such_as = f", such as {rows(warnings['unfamiliar_rows'])}" * bool(
             warnings["unfamiliar_rows"]

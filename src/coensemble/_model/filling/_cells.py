@@ -15,6 +15,8 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import fold
 from coensemble._utils.typing import Array
 
+#: A filled row with a lower confidence than this is counted as "unsure".
+UNSURE = 0.6
 _SOURCES = np.array(["given", "predicted", "abstained"], dtype=object)
 
 
@@ -27,6 +29,7 @@ class Filling:
     probabilities: bool = False
     sets: float | None = None
     interval: float | None = None
+    explain: bool = False
 
     def __post_init__(self) -> None:
         shares = {"--max-error": self.max_error, "--sets": self.sets, "--interval": self.interval}
@@ -61,6 +64,10 @@ class Filler(ABC):
     def cells(self, outputs: Array, given: Array, counts: Counter[Any]) -> list[Array]:
         """Return a column for each of `columns`, and add what became of the rows to `counts`."""
 
+    @abstractmethod
+    def guesses(self, outputs: Array) -> Array:
+        """Return the label of each row as it would be written, however unsure it is."""
+
     def describe(self, counts: Counter[Any]) -> str:
         return f"Filled {counts['filled']:,} row{'s' * (counts['filled'] != 1)}"
 
@@ -73,9 +80,7 @@ class ClassFiller(Filler):
         self._with_source = with_source or filling.abstains
         self._threshold = filling.min_confidence or 0.0
         if filling.max_error is not None:
-            self._threshold = max(
-                self._threshold, predictor.error_rates.threshold(filling.max_error)
-            )
+            self._threshold = max(self._threshold, predictor.threshold(filling.max_error))
         self._classes = predictor.classes.astype(object)
         self.columns = {target: self._classes[0]}
         if self._with_source:
@@ -85,6 +90,8 @@ class ClassFiller(Filler):
             self.columns[f"{target}_set"] = ""
         if filling.probabilities:
             self.columns |= {f"{target}_p_{label}": 1.0 for label in self._classes}
+        if filling.explain:
+            self.columns[f"{target}_runner_up"] = self._classes[0]
 
     def read(self, cells: pd.Series, no_label: list[str], conventions: Conventions) -> Array:
         split = split_cells(cells.astype(object), no_label)
@@ -95,6 +102,7 @@ class ClassFiller(Filler):
         confidence = np.where(is_given, 1.0, outputs[np.arange(len(codes)), codes])
         is_filled = ~is_given & (confidence >= self._threshold)
         counts.update(filled=int(is_filled.sum()), abstained=int((~is_given & ~is_filled).sum()))
+        counts.update(unsure=int((is_filled & (confidence < UNSURE)).sum()))
         counts.update(dict(enumerate(np.bincount(codes[is_filled]).tolist())))
         columns = [np.where(is_filled, self._classes[codes], None)]  # type: ignore[call-overload]
         if self._with_source:
@@ -107,7 +115,13 @@ class ClassFiller(Filler):
             columns.append(np.where(is_given, given.astype(str), sets))
         if self._filling.probabilities:
             columns += list(self._with_given(outputs.round(4), given).T)
+        if self._filling.explain:
+            runner_up = self._predictor.guesses(outputs)["runner_up"]
+            columns.append(np.where(is_given, None, runner_up))  # type: ignore[call-overload]
         return columns
+
+    def guesses(self, outputs: Array) -> Array:
+        return self._classes[self._predictor.decide(outputs)]
 
     def _with_given(self, proba: Array, given: Array) -> Array:
         unsure = pd.notna(given) & (proba.max(axis=1) < 1)
@@ -118,7 +132,7 @@ class ClassFiller(Filler):
     def describe(self, counts: Counter[Any]) -> str:
         line, left = super().describe(counts), counts["abstained"]
         if np.isinf(self._threshold):
-            return f"{line}: none is sure enough for --max-error, so {left:,} stay empty"
+            return f"{line} and left {left:,} empty"
         if self._filling.abstains:
             line += f" and left {left:,} empty (confidence below {self._threshold:.3g})"
         return line
@@ -146,8 +160,14 @@ class NumberFiller(Filler):
         counts.update(filled=int((~is_given).sum()))
         ends = self._predictor.intervals(outputs, self._coverage).round(self._decimals)
         ends[is_given] = given[is_given, None]
-        values = np.where(is_given, None, outputs[:, 0].round(self._decimals))  # type: ignore[call-overload]
+        if len(self._predictor.scores) == 0:
+            ends = np.where(is_given[:, None], ends, None)  # type: ignore[call-overload]
+        values = np.where(is_given, None, self.guesses(outputs))  # type: ignore[call-overload]
         return [values, *[_SOURCES[1 - is_given]] * self._with_source, *ends.T]
 
     def describe(self, counts: Counter[Any]) -> str:
-        return f"{super().describe(counts)}, with {self._coverage:.0%} prediction intervals"
+        intervals = f"with {self._coverage:.0%}" if len(self._predictor.scores) else "without"
+        return f"{super().describe(counts)}, {intervals} prediction intervals"
+
+    def guesses(self, outputs: Array) -> Array:
+        return outputs[:, 0].round(self._decimals)

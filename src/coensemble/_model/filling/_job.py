@@ -1,20 +1,24 @@
 """Streaming a file or a folder through a predictor, into a copy with the labels filled in."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from coensemble._engines.executors import DaskExecutor, Failure
+from coensemble._model.drift import DRIFT_ROWS, Drift, describe_drift
 from coensemble._model.filling._cells import ClassFiller, Filler, Filling, NumberFiller
+from coensemble._model.filling._earlier import is_own_output, refuse_own_output
+from coensemble._model.filling._sample import read_sample
 from coensemble._model.predictor import NumberPredictor, Predictor
-from coensemble._tables.columns import Conventions
+from coensemble._tables.columns import Conventions, added_columns
 from coensemble._tables.features import TableEncoder
 from coensemble._tables.files import Edits, ParquetFolder, TableFile, open_part, write_edited
 from coensemble._utils.atomic import new_folder_atomically
@@ -27,22 +31,30 @@ _BLOCK_ROWS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Known:
-    """The rows that were fitted to: their sorted positions among `n_rows`, outputs and labels."""
+    """The rows that were fitted to: their sorted positions among `n_rows`, outputs and labels.
+
+    `answers` has the labels that are not in the table yet, and None for the other rows.
+    """
 
     positions: Array
     n_rows: int
     outputs: Array
     given: Array
+    answers: Array
 
     def among(self, start: int, n_rows: int) -> "Known":
         """Those of `n_rows` rows from `start` on, counted from there."""
         span = slice(*np.searchsorted(self.positions, [start, start + n_rows]))
-        return Known(self.positions[span] - start, n_rows, self.outputs[span], self.given[span])
+        parts = (self.outputs[span], self.given[span], self.answers[span])
+        return Known(self.positions[span] - start, n_rows, *parts)
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """How to fill a table. Rows that are not `known` from a fit are predicted."""
+    """How to fill a table. Rows that are not `known` from a fit are predicted.
+
+    `similar` describes the labeled rows that are most like each row of a frame.
+    """
 
     predictor: Predictor | NumberPredictor
     target: str
@@ -50,6 +62,8 @@ class Job:
     no_label: list[str] = field(default_factory=list)
     conventions: Conventions = field(default_factory=Conventions)
     known: Known | None = None
+    similar: Callable[[pd.DataFrame], Array] | None = None
+    drift: list[Drift] = field(default_factory=list)
 
     def filler(self, target: str) -> Filler:
         with_source = self.known is not None
@@ -61,59 +75,104 @@ class Job:
     def describe(self, counts: Counter[Any]) -> str:
         return self.filler(self.target).describe(counts)
 
+    def reading(self, rows: pd.DataFrame) -> Predictor | NumberPredictor:
+        """Return the predictor for a new file that starts with these `rows`."""
+        if not isinstance(self.predictor.encoder, TableEncoder):
+            raise InputError("This model was fitted to a sparse matrix, not to a table.")
+        encoder = self.predictor.encoder.for_file(rows, self.conventions)
+        return replace(self.predictor, encoder=encoder)
 
-def refuse_own_output(target: str, names: list[str], *, numbers: bool) -> None:
-    endings = ("source", "low", "high") if numbers else ("source", "confidence", "set")
-    for name in (f"{target}_{end}" for end in endings):
-        if find_name(name, names) is not None:
+    def facing(self, file: TableFile) -> "Job":
+        """Return this job with the `drift` of a new file, which is read once for that."""
+        if self.predictor.profile is None:
+            return self
+        rows = read_sample(file, None, [], 0, limit=DRIFT_ROWS).frame
+        predictor, drift = self.reading(rows).facing(rows)
+        if drift and self.filling.max_error is not None:
             raise InputError(
-                f"The table already has a column {name!r}. If it is an earlier output, its guesses "
-                "would pass for given labels, so use the original; otherwise rename the column."
+                f"{describe_drift(drift)} So --max-error cannot be guaranteed. Mend the table, or "
+                "label some of its rows and run label on it."
             )
+        return replace(
+            self, predictor=replace(self.predictor, profile=predictor.profile), drift=drift
+        )
+
+
+class _Block(NamedTuple):
+    """Some rows' outputs, given labels and answers, and the rows themselves if they were read."""
+
+    outputs: Array
+    given: Array
+    answers: Array
+    rows: pd.DataFrame | None
 
 
 def fill_file(job: Job, file: TableFile, output: Path, n_threads: int) -> Counter[Any]:
     """Write `file` with its labels filled in, and count what became of the rows."""
     target = find_name(job.target, file.names) or job.target
-    refuse_own_output(target, file.names, numbers=isinstance(job.predictor, NumberPredictor))
+    is_again = job.known is not None and is_own_output(target, file.names)
+    if not is_again:
+        refuse_own_output(target, file.names, numbers=isinstance(job.predictor, NumberPredictor))
     filler, counts = job.filler(target), Counter[Any]()
-    blocks = _blocks(job, file, filler, target, n_threads)
-    rows = (zip(*(c.tolist() for c in filler.cells(*b, counts)), strict=True) for b in blocks)
+    examples = filler.columns | ({f"{target}_similar": ""} if job.similar else {})
+    if job.known is not None:
+        examples[f"{target}_guess"] = examples[target]
+    names = {name: find_name(name, file.names) or name if is_again else name for name in examples}
+    stale = [c for c in added_columns(target, file.names) if is_again and c not in names.values()]
+
+    def cells(block: _Block) -> Iterator[tuple[Any, ...]]:
+        labels, *added = filler.cells(block.outputs, block.given, counts)
+        is_given = pd.notna(block.given)
+        if job.similar:
+            added.append(_unless(is_given, job.similar(block.rows)))
+        if is_again:
+            labels, *added = (
+                np.where(pd.isna(each), "", each.astype(object)) for each in (labels, *added)
+            )
+        if job.known is not None:
+            # A corrected row keeps its old guess, which shows that it was not labeled at random.
+            added.append(_unless(is_given, filler.guesses(block.outputs)))
+        columns = [np.where(is_given, block.answers, labels), *added]
+        return zip(*(c.tolist() for c in columns), *[[""] * len(labels)] * len(stale), strict=True)
+
+    rows = map(cells, _blocks(job, file, filler, target, n_threads))
+    columns = {names[k]: example for k, example in examples.items()} | dict.fromkeys(stale, "")
     # Making the first rows now lets a mistake surface before anything is written.
-    write_edited(file, Edits(filler.columns, chain(next(rows), chain.from_iterable(rows))), output)
+    write_edited(file, Edits(columns, chain(next(rows), chain.from_iterable(rows))), output)
     return counts
+
+
+def _unless(is_left: Array, values: Array) -> Array:
+    return np.where(is_left, None, values)  # type: ignore[call-overload]
 
 
 def _blocks(
     job: Job, file: TableFile, filler: Filler, target: str, n_threads: int
-) -> Iterator[tuple[Array, Array]]:
-    """The outputs and the given labels of the rows, a few at a time."""
+) -> Iterator[_Block]:
     known, predictor, start = job.known, job.predictor, 0
-    if known is not None and len(known.positions) == known.n_rows:
+    if known is not None and len(known.positions) == known.n_rows and job.similar is None:
         for first in range(0, known.n_rows, _BLOCK_ROWS):
-            yield known.outputs[first:][:_BLOCK_ROWS], known.given[first:][:_BLOCK_ROWS]
+            here = known.among(first, _BLOCK_ROWS)
+            yield _Block(here.outputs, here.given, here.answers, None)
         return
     for number, chunk in enumerate(file.filled_chunks()):
-        if number == 0 and known is None:
-            if not isinstance(predictor.encoder, TableEncoder):
-                raise InputError("This model was fitted to a sparse matrix, not to a table.")
-            encoder = predictor.encoder.for_file(chunk, job.conventions)
-            predictor = replace(predictor, encoder=encoder)
-        given = np.full(len(chunk), None)
-        if target in chunk:
-            given = filler.read(chunk[target], job.no_label, job.conventions)
+        given, answers = np.full((2, len(chunk)), None)
         if known is None:
-            yield predictor.outputs(chunk, n_threads), given
+            predictor = job.reading(chunk) if number == 0 else predictor
+            if target in chunk:
+                given = filler.read(chunk[target], job.no_label, job.conventions)
+            yield _Block(predictor.outputs(chunk, n_threads), given, answers, chunk)
             continue
-        here = known.among(start, len(chunk))
+        # Every row with a label is among the known ones.
+        here, given = known.among(start, len(chunk)), given.astype(known.given.dtype)
         is_new = np.ones(len(chunk), dtype=bool)
         is_new[here.positions] = False
         outputs = np.empty((len(chunk), known.outputs.shape[1]))
-        outputs[~is_new], given[~is_new] = here.outputs, here.given
+        outputs[~is_new], given[~is_new], answers[~is_new] = here.outputs, here.given, here.answers
         if is_new.any():
             outputs[is_new] = predictor.outputs(chunk[is_new], n_threads)
         start += len(chunk)
-        yield outputs, given
+        yield _Block(outputs, given, answers, chunk)
 
 
 def _fill_part(

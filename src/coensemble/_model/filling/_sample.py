@@ -1,10 +1,12 @@
 """The rows of a file that a fit needs: those with a label, and a sample of the others."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from coensemble._model.filling._earlier import is_own_output, without_guesses
 from coensemble._tables.files import TableFile
 from coensemble._tables.labels import split_cells
 from coensemble._utils.limits import sampled_rows
@@ -20,10 +22,22 @@ class Sample:
     n_rows: int
 
 
-def read_sample(file: TableFile, target: str | None, no_label: list[str], seed: int) -> Sample:
-    """Read a file once, in memory that does not grow with its unlabeled rows."""
-    file.check_size()
-    limit = sampled_rows(len(file.names))
+def read_sample(
+    file: TableFile,
+    target: str | None,
+    no_label: list[str],
+    seed: int,
+    *,
+    keep: Collection[int] = (),
+    limit: int | None = None,
+) -> Sample:
+    """Read a file once, in memory that does not grow with its unlabeled rows.
+
+    Of those, it has the ones whose numbers are in `keep`, and up to `limit` others. The guesses of
+    an earlier output count as no labels.
+    """
+    limit = limit or sampled_rows(len(file.names))
+    has_guesses = target is not None and is_own_output(target, file.names)
     rng, n_rows = np.random.default_rng(seed), 0
     frames: list[pd.DataFrame] = []
     # Each row without a label draws a lot, and the lowest lots stay. A placeholder such as "NA"
@@ -45,8 +59,10 @@ def read_sample(file: TableFile, target: str | None, no_label: list[str], seed: 
         new = np.ones(len(chunk), dtype=rows.dtype)
         new["position"], new["lot"] = n_rows + np.arange(len(chunk)), rng.random(len(chunk))
         if target is not None:
+            chunk = without_guesses(chunk, target) if has_guesses else chunk
             cells = split_cells(chunk[target].astype(object), no_label)
             new["draw"] = np.where(cells.is_placeholder, 2, cells.is_blank)[cells.index]
+        new["draw"][chunk.index.isin(keep)] = 0
         kept = new["lot"] < cutoffs[new["draw"]]
         frames.append(chunk if kept.all() else chunk[kept])
         rows, n_rows = np.r_[rows, new[kept]], n_rows + len(chunk)

@@ -15,6 +15,7 @@ from coensemble._tables.columns._kinds import (
     is_numbers,
     is_sentences,
 )
+from coensemble._tables.columns._leaks import added_columns
 from coensemble._tables.columns._roles import read_groups, read_measurements, read_times
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "USED_KINDS",
     "Column",
     "Conventions",
+    "added_columns",
     "decide_kinds",
     "is_language",
     "is_numbers",

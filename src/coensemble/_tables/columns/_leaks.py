@@ -11,6 +11,12 @@ from coensemble._tables.columns import dates
 _SOURCES = {"given", "predicted", "abstained"}
 
 
+def added_columns(target: str, names: list[str]) -> list[str]:
+    """Return those of `names` that an output has beside its `target`."""
+    endings = "source|confidence|set|low|high|runner_up|similar|guess|p_.+"
+    return [name for name in names if re.fullmatch(f"{re.escape(target)}_({endings})", name, re.S)]
+
+
 def find_earlier_outputs(sample: pd.DataFrame) -> set[str]:
     """Return the columns that an earlier run added beside another target."""
     found: set[str] = set()
@@ -24,8 +30,7 @@ def find_earlier_outputs(sample: pd.DataFrame) -> set[str]:
             confidence = _cells.read_numbers(sample[name])
             is_ours = bool(((confidence > 0) & (confidence <= 1)).all())
         if is_ours:
-            added = re.compile(rf"{re.escape(target)}_(source|confidence|set|low|high|p_.+)")
-            found |= set(filter(added.fullmatch, sample))
+            found |= set(added_columns(target, list(sample)))
     return found
 
 
@@ -34,7 +39,7 @@ def follows_labeling(sample: pd.Series, n_labeled: int) -> bool:
     typed = _cells.is_typed_number(sample) or dates.is_typed_date(sample)
     codes = pd.factorize(sample if typed else _cells.read_text(sample).to_pandas())[0] + 1
     labeled, unlabeled = codes[:n_labeled], codes[n_labeled:]
-    if len(unlabeled) < 5:
+    if len(unlabeled) < 5 or n_labeled == 0:
         return False
     usual = np.bincount(unlabeled).argmax()
     share = np.mean(labeled != usual)

@@ -1,7 +1,7 @@
 """From the columns of a table to features."""
 
 from coensemble._tables.features._blocks import Features, Join, Shared
-from coensemble._tables.features._codes import Categories, Quantities
+from coensemble._tables.features._codes import Categories, Quantities, common_levels
 from coensemble._tables.features._embeddings import (
     describe_problems,
     embed_column,
@@ -22,6 +22,7 @@ __all__ = [
     "TableEncoder",
     "Words",
     "as_frame",
+    "common_levels",
     "describe_problems",
     "embed_column",
     "embedding_seconds",

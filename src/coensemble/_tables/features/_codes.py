@@ -88,23 +88,40 @@ class Categories(Record):
     keep_case: bool
 
     def encode(self, cells: pd.Series, column: Column) -> Array:
+        return self.positions(cells)[:, None] == np.arange(len(self.levels))
+
+    def positions(self, cells: pd.Series) -> Array:
+        """Return each cell's position in `levels`, or -1."""
         index, levels = _levels(cells, self.keep_case)
         # A spreadsheet drops the zeros before a code, so 123 is 00123 unless both are known.
         known = {_loosely(level): i for i, level in enumerate(self.levels)}
         known |= {level: i for i, level in enumerate(self.levels)}
         position = np.array([known.get(level, known.get(_loosely(level), -1)) for level in levels])
-        return position[index, None] == np.arange(len(self.levels))
+        return position[index]
 
     @property
     def width(self) -> int:
         return len(self.levels)
 
 
-def fit_categories(cells: pd.Series, n_labeled: int) -> Categories:
+def _find_levels(cells: pd.Series) -> tuple[Array, list[str], bool]:
+    """Return each cell's place among the column's levels, those levels, and whether case matters."""
     keep_case = case_matters(pc.unique(_cells.read_text(cells).drop_null()).to_pylist())
     index, levels = _levels(cells, keep_case)
     merged, distinct = pd.factorize(np.array(list(map(without_full_stop, levels)), object))
-    index, levels = merged[index], distinct.tolist()
+    return merged[index], distinct.tolist(), keep_case
+
+
+def common_levels(cells: pd.Series, min_count: int) -> Categories:
+    """Return the levels that at least `min_count` cells have, the commonest first."""
+    index, levels, keep_case = _find_levels(cells)
+    counts = np.bincount(index)
+    ranked = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    return Categories([levels[i] for i in ranked if counts[i] >= min_count], keep_case)
+
+
+def fit_categories(cells: pd.Series, n_labeled: int) -> Categories:
+    index, levels, keep_case = _find_levels(cells)
     counts = np.bincount(index)
     # Levels rank by how much can be learned about them, and never by how they are spelled.
     ranked = np.lexsort((-counts, -np.bincount(index[:n_labeled], minlength=len(levels))))

@@ -25,7 +25,8 @@ CHUNK_BYTES = 32_000_000
 class Edits:
     """Values for some columns, as one tuple per data row; None leaves a cell as it is.
 
-    `columns` gives an example of each column's values. Columns that the table lacks are added.
+    An empty text empties the cell. `columns` gives an example of each column's values. Columns
+    that the table lacks are added.
     """
 
     columns: dict[str, Any]

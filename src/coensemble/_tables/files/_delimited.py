@@ -157,6 +157,8 @@ class DelimitedFile(TableFile):
 
         @lru_cache(20_000, typed=True)
         def as_cell(value: Any) -> str:
+            if value == "":
+                return ""
             # A class such as -ve must not get a second spelling.
             is_formula = isinstance(value, str) and protect(value) != value
             if is_formula and value not in given_without_apostrophe():

@@ -6,7 +6,7 @@ import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -144,15 +144,20 @@ def check_conversion(source: Path | None, output: Path) -> None:
         )
 
 
-def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> list[str]:
-    """Write a new table in the format of the extension, or else as CSV. Return notes on it."""
+def write_frames(
+    frames: Iterable[pd.DataFrame], path: Path, choices: Mapping[str, list[Any]] | None = None
+) -> list[str]:
+    """Write a new table in the format of the extension, or else as CSV. Return notes on it.
+
+    In a workbook, the columns that have `choices` offer them in a drop-down list.
+    """
     check_conversion(None, path)
     kind = format_of(path)
     with destination(path) as out:
         if kind == "xlsx":
             from coensemble._tables.files._excel import write_excel
 
-            write_excel(out, frames)
+            write_excel(out, frames, choices or {})
         elif kind == "parquet":
             from coensemble._tables.files._parquet_output import write_parquet
 
@@ -177,5 +182,6 @@ def write_edited(table: TableFile, edits: Edits, path: Path) -> None:
 def _edit_frame(frame: pd.DataFrame, edits: Edits) -> pd.DataFrame:
     for name, values in edits.next_columns(len(frame)).items():
         new = pd.Series(values, index=frame.index, dtype=object)
-        frame[name] = new.where(new.notna(), frame[name].astype(object)) if name in frame else new
+        merged = new.where(new.notna(), frame[name].astype(object)) if name in frame else new
+        frame[name] = merged.where(new != "", None)
     return frame

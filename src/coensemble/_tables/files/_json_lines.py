@@ -94,7 +94,7 @@ class JsonLinesFile(TableFile):
         for name, value in zip(edits.columns, edits.next_row(), strict=True):
             if value is None and name in self.names:
                 continue
-            text = json.dumps(value, ensure_ascii=False)
+            text = json.dumps(None if value == "" else value, ensure_ascii=False)
             span = self._find_value(line, name) if name in self.names else None
             if span is None:
                 end = len(line[: line.rindex("}")].rstrip())

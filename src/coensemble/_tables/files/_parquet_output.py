@@ -67,7 +67,7 @@ def edited_schema(schema: pa.Schema, edits: Edits, empty: list[str], *, is_part:
     return pa.schema((fields | new).values(), metadata or None)
 
 
-def _merge(new: pa.Array, old: pa.Array, field: pa.Field) -> pa.Array:
+def _merge(new: pa.Array, old: pa.Array, field: pa.Field, is_emptied: pa.Array) -> pa.Array:
     """Return `old` with the values that `new` has, in the same type."""
     kind = plain(old.type)
     if pa.types.is_integer(kind) and pa.types.is_floating(new.type):
@@ -76,7 +76,7 @@ def _merge(new: pa.Array, old: pa.Array, field: pa.Field) -> pa.Array:
     working = pa.large_string() if kind in _TEXT or pa.types.is_fixed_size_binary(kind) else kind
     new = new.cast(working)
     if not pa.types.is_dictionary(old.type):
-        return pc.coalesce(new, old.cast(working)).cast(kind)
+        return pc.if_else(is_emptied, None, pc.coalesce(new, old.cast(working))).cast(kind)
     # The order of the levels has a meaning, and unused levels count too.
     levels = old.dictionary.cast(working)
     unknown = new.filter(pc.invert(pc.is_in(new, levels))).drop_null().unique()
@@ -87,6 +87,7 @@ def _merge(new: pa.Array, old: pa.Array, field: pa.Field) -> pa.Array:
                 raise pa.ArrowInvalid(f"{label!r} is not one of its levels")
     levels = pa.concat_arrays([levels, unknown])
     codes = pc.coalesce(pc.index_in(new, levels).cast(old.type.index_type), old.indices)
+    codes = pc.if_else(is_emptied, None, codes)
     return pa.DictionaryArray.from_arrays(codes, levels.cast(kind), ordered=old.type.ordered)
 
 
@@ -98,13 +99,12 @@ def write_edited_tables(
         for table in tables:
             columns = dict(zip(table.column_names, table.columns, strict=True))
             for name, values in edits.next_columns(len(table)).items():
-                new, field = (
-                    pa.array(values, pa.scalar(edits.columns[name]).type),
-                    schema.field(name),
-                )
+                is_emptied, field = [value == "" for value in values], schema.field(name)
+                values = tuple(None if value == "" else value for value in values)
+                new = pa.array(values, pa.scalar(edits.columns[name]).type)
                 if name in columns and columns[name].type == field.type:
                     try:
-                        new = _merge(new, columns[name].chunk(0), field)
+                        new = _merge(new, columns[name].chunk(0), field, pa.array(is_emptied))
                     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
                         raise InputError(
                             f"The labels do not fit the column {name!r}, of type {field.type}: "

@@ -67,6 +67,13 @@ def read_labels(y: Any) -> Labels:
     return Labels(classes, rows, code_of_value[index], values[index], len(cells.index), notes)
 
 
+def with_classes(classes: Array, more: Collection[Any]) -> Array:
+    """Return the sorted `classes`, and those of `more` that are not other spellings of them."""
+    known = {fold(str(label)) for label in classes}
+    new = [label for label in more if fold(str(label)) not in known]
+    return np.unique(_natural(np.array([*classes.tolist(), *new], dtype=object)))
+
+
 def read_classes(cells: Cells, gaps: Array) -> Array:
     """Return a file's labels as objects of one type, with None for the `gaps`."""
     labels = [None if gap else value for value, gap in zip(cells.values, gaps[:-1], strict=True)]

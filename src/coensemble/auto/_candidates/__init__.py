@@ -3,7 +3,12 @@
 from coensemble.auto._candidates._candidate import Candidate
 from coensemble.auto._candidates._distances import DISTANCES
 from coensemble.auto._candidates._learners import LEARNERS, Choices
-from coensemble.auto._candidates._portfolio import NETWORKS, Portfolio, portfolio_for
+from coensemble.auto._candidates._portfolio import (
+    NETWORKS,
+    Portfolio,
+    portfolio_for,
+    quick_candidates,
+)
 from coensemble.auto._candidates._semi_supervised import Pool
 
 __all__ = [
@@ -15,4 +20,5 @@ __all__ = [
     "Pool",
     "Portfolio",
     "portfolio_for",
+    "quick_candidates",
 ]

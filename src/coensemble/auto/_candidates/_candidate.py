@@ -13,6 +13,8 @@ from coensemble.auto._candidates._learners import LEARNERS
 from coensemble.auto._workspace import BLOCKS, SCALINGS, Preparation
 from coensemble.base import SemiSupervisedEstimator
 
+_BLOCK_NAMES = {"dense": "columns", "sparse": "words", "embedding": "embeddings"}
+
 
 class Candidate:
     """A model for `AutoCoEnsembleClassifier` or `AutoCoEnsembleRegressor` to try.
@@ -137,6 +139,19 @@ class Candidate:
         """Return how to make its view, which a supervised one learns from labeled rows alone."""
         n_rows = None if self.uses_unlabeled else n_labeled
         return Preparation(self.scaling, self.reduce, self.whiten, n_rows, self.blocks)
+
+    def describe(self) -> str:
+        """Return what it is in words, without its settings."""
+        name = self.learner.replace("_", " ") if self.is_built_in else type(self.learner).__name__
+        traits = {
+            f"on {' and '.join(_BLOCK_NAMES[block] for block in self.blocks or ())}": self.blocks,
+            "with a learned distance": self.distance,
+            "with the classes' names": self.names,
+            "on a log scale": self.log,
+            "taught by the ensemble": self.taught,
+            "smoothed over similar rows": self.smooth,
+        }
+        return ", ".join([name[0].upper() + name[1:], *(k for k, has in traits.items() if has)])
 
     def __repr__(self) -> str:
         options = (

@@ -81,6 +81,49 @@ _NUMBERS_FROM_TEXT = [
     _on_text(blocks=["dense", "sparse", "embedding"], log=True),
 ]
 _N_FIRST = 16
+# These learn their views from all rows, so that a round can reuse the views of the one before.
+_quick = partial(Candidate, all_rows=True)
+_QUICK = {
+    "text": [
+        _on_text(names=True, all_rows=True),
+        _on_text(names=True, smooth=0.8),
+        _on_text(blocks=["sparse"], names=True, all_rows=True),
+    ],
+    "pictures": [
+        _quick("ridge", "kernel", blocks=["embedding"], cost=10.0),
+        _quick("ridge", "none", blocks=["embedding"], reduce=50, smooth=0.7, cost=0.1),
+    ],
+    "columns": [
+        _quick("kernel_ridge", "standard", distance="association", width=0.8, ridge=0.1),
+        _quick(
+            "kernel_ridge",
+            "ranks",
+            distance="strong_association",
+            kernel="laplace",
+            width=2.0,
+            ridge=0.05,
+        ),
+        _quick("kernel_ridge", "standard", distance="within_classes", width=0.7, ridge=0.03),
+        _quick("ridge", "kernel", blocks=["dense", "sparse", "embedding"], cost=10.0),
+    ],
+    "numbers": [
+        _quick(
+            "kernel_ridge", "ranks", distance="association", kernel="laplace", width=4.0, ridge=0.03
+        ),
+        _quick("kernel_ridge", "standard", distance="association", log=True, width=1.5, ridge=0.1),
+        _quick("ridge", "standard"),
+        _quick("ridge", "kernel", blocks=["dense", "sparse", "embedding"], cost=10.0),
+    ],
+}
+
+
+def quick_candidates(target: str, contents: Collection[str]) -> list[Candidate]:
+    """Return a few candidates that together take a fraction of a second, for a labelling round."""
+    if target == "numbers":
+        return _QUICK["numbers"]
+    names = [name for name in ("text", "pictures") if name in contents]
+    names += ["columns"] * ("numeric" in contents or "mixed" in contents)
+    return [candidate for name in names for candidate in _QUICK[name]]
 
 
 def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:

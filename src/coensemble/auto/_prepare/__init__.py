@@ -1,5 +1,13 @@
 """From the user's table to the problem that the search solves."""
 
-from coensemble.auto._prepare._prepare import Prepared, TableOptions, prepare
+from coensemble.auto._prepare._prepare import Prepared, encode_training_set, prepare
+from coensemble.auto._prepare._table import EncodedTable, TableOptions, encode_rows
 
-__all__ = ["Prepared", "TableOptions", "prepare"]
+__all__ = [
+    "EncodedTable",
+    "Prepared",
+    "TableOptions",
+    "encode_rows",
+    "encode_training_set",
+    "prepare",
+]

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from coensemble._engines.transforms import Scale
 from coensemble._tables.features import Features, TableEncoder
 from coensemble.auto._targets import Classes, Target
+from coensemble.auto._workspace import Memo
 
 
 def as_words(name: object) -> str:
@@ -17,15 +19,18 @@ def as_words(name: object) -> str:
     return " ".join(words) if any(len(word) > 2 or not word.isascii() for word in words) else ""
 
 
-def name_rows(encoder: TableEncoder, target: Target) -> tuple[Features, Target] | None:
+def name_rows(
+    encoder: TableEncoder | Scale, target: Target, memo: Memo
+) -> tuple[Features, Target] | None:
     """Return a row for each class whose name is words of its own, and those rows' labels."""
-    texts = [column.name for column in encoder.columns if column.kind == "text"]
-    if not texts or not isinstance(target, Classes):
+    if not isinstance(encoder, TableEncoder) or not isinstance(target, Classes):
         return None
+    texts = [column.name for column in encoder.columns if column.kind == "text"]
     names = pd.Series([as_words(name) for name in target.names], dtype=object)
     names = names[(names != "") & ~names.duplicated(keep=False)]
-    if len(names) < target.n_outputs / 2:
+    if not texts or len(names) < target.n_outputs / 2:
         return None
     rows = pd.DataFrame({c.name: names if c.name in texts else None for c in encoder.columns})
     y, ones = names.index.to_numpy(), np.ones(len(names))
-    return encoder(rows), replace(target, y=y, strata=y, weight=ones, emphasis=ones)
+    features = memo(("names", *names), lambda: encoder(rows))
+    return features, replace(target, y=y, strata=y, weight=ones, emphasis=ones)

@@ -61,9 +61,7 @@ def encode_table(
     limit, seconds = resources.clock.limit, np.zeros(len(frame))
     for column in (each for each in columns if has_words(each, frame[each.name])):
         seconds += _CHARACTER_SECONDS * _lengths(frame[column.name])
-    costs = {
-        c: embedding_seconds(c, frame[c.name]) for c in _worth_embedding(frame, columns, choice)
-    }
+    costs = _worth_embedding(frame, columns, choice)
     # Words are no substitute for a picture, nor for an encoder that the user asked for.
     is_needed = choice is not None or any(column.kind == "picture" for column in costs)
     n_enough = n_labeled + _ENOUGH_UNLABELED
@@ -110,19 +108,18 @@ def _lengths(cells: pd.Series) -> Array:
 
 def _worth_embedding(
     frame: pd.DataFrame, columns: list[Column], choice: str | None
-) -> list[Column]:
-    """Return the columns of pictures, and the longest texts whose meaning is likely to matter."""
+) -> dict[Column, Array]:
+    """Return the seconds per cell of the pictures, and of the longest texts that mean something."""
     if choice == "none":
-        return []
+        return {}
     n_others = sum(column.kind in USED_KINDS and column.kind != "text" for column in columns)
-
-    def is_worth(column: Column) -> bool:
+    pictures = [each for each in columns if each.kind == "picture"]
+    texts = [each for each in columns if each.kind == "text" and is_language(frame[each.name])]
+    costs = {each: embedding_seconds(each, frame[each.name]) for each in pictures + texts}
+    if choice is None and n_others > _FEW_COLUMNS:
         # Names and titles beside many other columns add little, so they have to be cheap.
-        cells = frame[column.name]
-        is_cheap = embedding_seconds(column, cells).sum() <= _CHEAP_SECONDS
-        is_wanted = choice is not None or n_others <= _FEW_COLUMNS or is_sentences(cells)
-        return is_language(cells) and (is_cheap or is_wanted)
-
-    texts = [column for column in columns if column.kind == "text" and is_worth(column)]
+        texts = [
+            c for c in texts if costs[c].sum() <= _CHEAP_SECONDS or is_sentences(frame[c.name])
+        ]
     texts.sort(key=lambda column: (-_lengths(frame[column.name]).sum(), column.name))
-    return [each for each in columns if each.kind == "picture"] + texts[:_MAX_EMBEDDED_TEXTS]
+    return {column: costs[column] for column in pictures + texts[:_MAX_EMBEDDED_TEXTS]}

@@ -1,124 +1,115 @@
-"""Deciding the kinds of the columns, encoding them, and splitting the labels into folds."""
+"""From encoded rows and their labels to the problem of a search."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from coensemble._engines.transforms import Scale
-from coensemble._tables.columns import (
-    Column,
-    Conventions,
-    decide_kinds,
-    is_sentences,
-    read_groups,
-    read_times,
-)
-from coensemble._tables.features import Features, TableEncoder, as_frame
+from coensemble._evidence import ENOUGH_LABELS, RANDOM
+from coensemble._tables.columns import read_groups, read_times
+from coensemble._tables.features import Features, as_frame
 from coensemble._tables.labels import as_column
-from coensemble._utils.errors import InputError
-from coensemble._utils.linalg import at_most, dense
+from coensemble._utils.linalg import at_most
 from coensemble._utils.spelling import require_name
-from coensemble._utils.typing import Array, Matrix
+from coensemble._utils.typing import Array
 from coensemble.auto._prepare._class_names import name_rows
-from coensemble.auto._prepare._encoding import Encoded, encode_table, pool_size
+from coensemble.auto._prepare._sample import Sample, compare_rows
+from coensemble.auto._prepare._table import EncodedTable, TableOptions, encode_rows
 from coensemble.auto._resources import Resources
 from coensemble.auto._search import Problem
 from coensemble.auto._targets import Folds, Target
 from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
 
-# A sparse matrix with more columns than this stays sparse.
-_MAX_DENSIFIED = 500
 _MAX_LANDMARKS, _MAX_KERNEL_CELLS = 1500, 15_000_000
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """What the user has said about the table, and which of it the search is to see."""
-
-    kinds: Mapping[str, str] = field(default_factory=dict)
-    conventions: Conventions = field(default_factory=Conventions)
-    group_column: str | None = None
-    time_column: str | None = None
-    groups: Any = None
-    use_unlabeled: bool = True
-    #: Whether a candidate needs the rows as the user gave them.
-    keep_table: bool = False
-    encoder: str | None = None
+_COMPARED_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A problem, the `rows` of the table that it holds, and how they were encoded."""
+    """A problem, the `table` whose rows it holds in that order, and how its labels came about."""
 
     problem: Problem
-    rows: Array
-    encoder: TableEncoder | Scale
-    columns: list[Column]
-    #: What the table holds, which decides the portfolio.
-    contents: set[str]
-    #: The estimated time of the encoding, on one core.
-    seconds: float
-    fallbacks: list[str]
+    table: EncodedTable
+    sample: Sample
 
-    @property
-    def encoder_names(self) -> dict[str, str]:
-        """The name of the pretrained encoder of each column that has one."""
-        return {name: each.name for name, each in getattr(self.encoder, "encoders", {}).items()}
 
-    @property
-    def is_measured(self) -> Array:
-        """Which dense features, or which columns of a wide sparse matrix, are not about a text.
-
-        The words and the length of a text vary freely, however alike the labeled texts are.
-        """
-        if not isinstance(self.encoder, TableEncoder):
-            return np.ones(len(self.encoder.factor), dtype=bool)
-        is_text = np.array([each.kind == "text" for each in self.encoder.columns])
-        return ~is_text[self.encoder.sources]
+def encode_training_set(
+    data: TrainingSet, options: TableOptions, seed: int, resources: Resources
+) -> EncodedTable:
+    """Encode the labeled rows and a random sample of the others."""
+    pool = np.random.default_rng(seed).permutation(data.unlabeled if options.use_unlabeled else 0)
+    return encode_rows(data.X, data.labeled, pool, options, resources)
 
 
 def prepare(
-    data: TrainingSet, target: Target, options: TableOptions, seed: int, resources: Resources
+    table: EncodedTable,
+    data: TrainingSet,
+    target: Target,
+    origins: Array,
+    options: TableOptions,
+    seed: int,
+    parent: tuple[EncodedTable, Workspace] | None = None,
 ) -> Prepared:
-    """Encode the labeled rows and a sample of the others, and split the labels into folds."""
-    n_labeled, times, names = len(data.y), None, None
-    pool = np.random.default_rng(seed).permutation(data.unlabeled if options.use_unlabeled else 0)
-    groups = None if options.groups is None else as_column(options.groups)[data.labeled]
-    if sparse.issparse(data.X) and data.X.shape[1] > _MAX_DENSIFIED:
-        rows = np.r_[data.labeled, pool[: pool_size(1)]]
-        encoded, sources = _encode_sparse(data.X[rows]), np.zeros(0, dtype=int)
-        columns, contents = list[Column](), {"sparse", "numeric"}
-    else:
-        rows = np.r_[data.labeled, pool[: pool_size(data.X.shape[1])]]
-        # Densifying a sparse matrix is affordable for the rows that are learned from only.
-        is_sparse = sparse.issparse(data.X)
-        table = as_frame(data.X[rows] if is_sparse else data.X)
-        frame = table if is_sparse else table.iloc[rows]
-        labeled, kinds = np.arange(n_labeled) if is_sparse else data.labeled, dict(options.kinds)
-        if options.group_column is not None:
-            name = require_name(options.group_column, list(table.columns))
-            groups, kinds = read_groups(frame[name].iloc[:n_labeled]), {name: "ignored"} | kinds
-        columns = decide_kinds(table, labeled, kinds, options.conventions)
-        if options.time_column is not None:
-            name = require_name(options.time_column, list(table.columns))
-            times = read_times(table[name], options.conventions)[labeled]
-        encoded = encode_table(frame, columns, n_labeled, options.encoder, resources)
-        assert isinstance(encoded.encoder, TableEncoder)
-        sources, names = encoded.encoder.sources, name_rows(encoded.encoder, target)
-        contents, rows = _contents(encoded.encoder, frame), rows[: len(encoded.features)]
-    landmarks = _landmarks(encoded.features, n_labeled, names and names[0])
-    given = take(data.X, rows) if options.keep_table else None
-    workspace = Workspace(encoded.features, given, sources, landmarks)
-    folds = Folds.stratified(target.strata, groups, times, seed)
-    problem = Problem(workspace, target, folds, data.given_weight(rows), seed, names)
-    return Prepared(
-        problem, rows, encoded.encoder, columns, contents, encoded.seconds, encoded.fallbacks
+    """Pose the problem of a `table` whose first rows are the labeled ones, of these `origins`.
+
+    The `parent` is the same table in another order, with a workspace whose views are reused.
+    That is for quick rounds, which also have fewer folds.
+    """
+    workspace = Workspace(table.features, None, table.sources)
+    if parent is not None:
+        workspace = replace(workspace, parent=parent[1], order=parent[0].places_of(table.rows))
+    names = name_rows(table.encoder, target, (workspace.parent or workspace).memo)
+    workspace = replace(
+        workspace,
+        table=take(data.X, table.rows) if options.keep_table else None,
+        landmarks=_landmarks(table.features, len(target), names and names[0]),
     )
+    compared, views = table, workspace
+    if len(table.rows) == len(target) and len(data.unlabeled):
+        compared = _with_unlabeled(table, data, options, seed)
+        views = Workspace(compared.features, None, compared.sources)
+    groups = _groups(compared, options)
+    sample = compare_rows(compared, views, origins, groups, seed)
+    times = _times(data, options)
+    if groups is not None or times is not None:
+        sample = replace(sample, has_plain_folds=False)
+    together = sample.repeats if groups is None else groups[: len(target)]
+    is_check = origins == RANDOM
+    folds = Folds.stratified(target.strata, together, times, seed, few=parent is not None)
+    if times is None and ENOUGH_LABELS <= is_check.sum() < 0.6 * len(target):
+        folds = Folds.with_checks(target.strata, is_check, together, seed, few=parent is not None)
+    problem = Problem(workspace, target, folds, data.given_weight(table.rows), seed, names)
+    return Prepared(problem, table, sample)
+
+
+def _with_unlabeled(
+    table: EncodedTable, data: TrainingSet, options: TableOptions, seed: int
+) -> EncodedTable:
+    """Return the table encoded afresh with some unlabeled rows, to compare the labeled ones with.
+
+    The table's own encoder has seen the labeled rows alone, so any others would look different.
+    """
+    others = np.random.default_rng(seed).permutation(data.unlabeled)[:_COMPARED_ROWS]
+    cheaply = options if "pictures" in table.contents else replace(options, encoder="none")
+    return encode_rows(data.X, data.labeled, others, cheaply, Resources())
+
+
+def _column(frame: pd.DataFrame, name: str) -> pd.Series:
+    return frame[require_name(name, list(frame.columns))]
+
+
+def _groups(table: EncodedTable, options: TableOptions) -> Array | None:
+    if options.group_column is not None:
+        return read_groups(_column(as_frame(take(table.X, table.rows)), options.group_column))
+    return None if options.groups is None else as_column(options.groups)[table.rows]
+
+
+def _times(data: TrainingSet, options: TableOptions) -> Array | None:
+    if options.time_column is None:
+        return None
+    cells = _column(as_frame(data.X), options.time_column)
+    return read_times(cells, options.conventions)[data.labeled]
 
 
 def _landmarks(features: Features, n_labeled: int, names: Features | None) -> Features:
@@ -126,24 +117,3 @@ def _landmarks(features: Features, n_labeled: int, names: Features | None) -> Fe
     limit = np.clip(_MAX_KERNEL_CELLS // len(features), 100, _MAX_LANDMARKS)
     rows = features[at_most(n_labeled, limit, 0)]
     return rows if names is None else rows.followed_by(names)
-
-
-def _contents(encoder: TableEncoder, frame: pd.DataFrame) -> set[str]:
-    """Return what the table holds, in the terms of `portfolio_for`."""
-    kinds = {column.kind for column in encoder.columns}
-    contents = {"pictures"} if "picture" in kinds else set()
-    if ordinary := kinds - {"text", "picture"}:
-        contents.add("mixed" if encoder.words or "date" in kinds else "numeric")
-    cells = encoder.match(frame)
-    texts = [cells[column.name] for column in encoder.columns if column.kind == "text"]
-    if texts and (not ordinary or any(map(is_sentences, texts))):
-        contents.add("text")
-    return contents
-
-
-def _encode_sparse(X: Matrix) -> Encoded:
-    if not np.isfinite(X.data).all():
-        raise InputError("A sparse X must not hold NaN or infinity.")
-    largest = dense(abs(X).max(axis=0)).ravel().astype(np.float64)
-    scale = Scale(np.zeros(0), 1 / np.where(largest > 0, largest, np.inf))
-    return Encoded(scale, Features({"sparse": scale(X)}), 0.0, [])

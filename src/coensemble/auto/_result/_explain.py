@@ -1,6 +1,6 @@
 """The parts of a report that take a moment to compute, and so wait until one is asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from coensemble._tables.features import TableEncoder, as_frame
 from coensemble._utils.linalg import at_most
 from coensemble._utils.typing import Array, Table
 from coensemble.auto._prepare import Prepared
-from coensemble.auto._workspace import Preparation, Workspace
+from coensemble.auto._workspace import BLOCKS, COMPONENTS, Preparation, View, Workspace
 from coensemble.base import take
 
 _SAMPLE_ROWS = 150
 _MAP_POINTS = 1500
-_SHUFFLED_COLUMNS = 20
+_SHUFFLED_COLUMNS, _SHOWN_COLUMNS = 20, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +25,23 @@ class Overview:
     """What the report and `suggest` keep of the `rows` that were learned from, labeled ones first.
 
     `places` are their principal components, and `strata` their classes or ranges of numbers.
-    `sample` holds a few rows of the table; `relevance` is a quick rating of each used column.
+    Similar rows are near among the `points`. `sample` holds a few rows of the table. `relevance` is
+    a quick rating of each used column, and `contents` has the first few of the `main_columns`.
     """
 
     rows: Array
     n_labeled: int
     places: Array
+    points: View
     strata: Array
     sample: Table
     relevance: Array
+    main_columns: list[str]
+    contents: pd.DataFrame
+
+    def cells(self, row: int) -> dict[str, Any]:
+        """Return the main cells of a row of the table, without its gaps."""
+        return self.contents.loc[[row]].astype(object).iloc[0].dropna().to_dict()
 
     def _by_class(self) -> Array:
         """Return the places, stretched along what tells strata apart; main axes come last."""
@@ -62,10 +70,9 @@ class Overview:
         """Return how far the outputs move when a column is shuffled, for the main columns."""
         if not isinstance(predictor.encoder, TableEncoder) or any(m.raw for m in predictor.members):
             return []
-        frame, encoder = as_frame(self.sample), predictor.encoder
-        is_text = [column.kind in ("text", "picture") for column in encoder.columns]
-        ranked = np.argsort(-(self.relevance + is_text), kind="stable")[:_SHUFFLED_COLUMNS]
-        names = [encoder.columns[j].name for j in ranked]
+        frame, names = as_frame(self.sample), self.main_columns
+        # Shuffled rows are unlike the table on purpose.
+        predictor = replace(predictor, profile=None)
         order = np.random.default_rng(0).permutation(len(frame))
         copies = [frame.assign(**{name: frame[name].array.take(order)}) for name in names]
         outputs = predictor.outputs(pd.concat([frame, *copies]))
@@ -78,16 +85,37 @@ class Overview:
         return [{"name": names[j], "moved": float(moved[j])} for j in np.argsort(-moved)]
 
 
-def make_overview(X: Table, prepared: Prepared, places: Array, mean: Array) -> Overview:
-    """Keep what a report needs of the table `X`. `mean` has the unlabeled rows' outputs."""
-    workspace, target = prepared.problem.workspace, prepared.problem.target
+def make_overview(prepared: Prepared, mean: Array) -> Overview:
+    """Keep what a report needs of the table. `mean` has the unlabeled rows' outputs."""
+    table, workspace, target = prepared.table, prepared.problem.workspace, prepared.problem.target
+    columns = getattr(table.encoder, "columns", [])
+    relevance = _relevance(workspace, target.strata, len(columns))
+    is_text = np.array([column.kind in ("text", "picture") for column in columns], dtype=bool)
+    names = [columns[j].name for j in np.argsort(-(relevance + is_text), kind="stable")]
+    contents = pd.DataFrame(index=table.rows)
+    if names:
+        contents = as_frame(take(table.X, table.rows))[names[:_SHOWN_COLUMNS]].set_axis(table.rows)
+    points = points_view(workspace, table.contents)
     return Overview(
-        prepared.rows,
+        table.rows,
         len(target),
-        places,
-        np.r_[target.strata, target.pseudo_labels(mean).strata],
-        take(X, prepared.rows[at_most(len(workspace), _SAMPLE_ROWS, 0)]),
-        _relevance(workspace, target.strata, len(getattr(prepared.encoder, "columns", []))),
+        workspace.view(COMPONENTS).X.astype(np.float32),
+        replace(points, X=points.X.astype(np.float32)),
+        np.unique(np.r_[target.strata, target.pseudo_labels(mean).strata], return_inverse=True)[1],
+        take(table.X, table.rows[at_most(len(workspace), _SAMPLE_ROWS, 0)]),
+        relevance,
+        names[:_SHUFFLED_COLUMNS],
+        contents,
+    )
+
+
+def points_view(workspace: Workspace, contents: set[str]) -> View:
+    """Return the rows as points that are near if a person would call the rows similar."""
+    if contents <= {"text", "pictures"} and workspace.features.width("embedding"):
+        return workspace.view(Preparation("none", 100, blocks=("embedding",)))
+    scaling = "none" if contents == {"text"} else "standard"
+    return workspace.view(
+        Preparation(scaling, 50, blocks=("sparse",) if scaling == "none" else BLOCKS)
     )
 
 

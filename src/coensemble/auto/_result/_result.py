@@ -1,24 +1,29 @@
 """Putting the chosen members together, and filling in the unlabeled rows with them."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from coensemble._engines.transforms import Chain
-from coensemble._model.predictor import Ensemble, Member
+from coensemble._model.predictor import Ensemble, Member, Predictor
+from coensemble._model.profile import Profile, fit_profile
+from coensemble._tables.features import TableEncoder, as_frame
 from coensemble._utils.linalg import at_most, total
 from coensemble._utils.typing import Array
 from coensemble.auto._prepare import Prepared
 from coensemble.auto._result._distil import ENOUGH_TO_DISTIL, TEACHING_ROWS, distil
 from coensemble.auto._result._distil_words import TEACHING_TEXTS, distil_words
 from coensemble.auto._result._explain import Overview, make_overview
-from coensemble.auto._result._summary import describe_gain, describe_search, describe_warnings
+from coensemble.auto._result._representative import judge_labels
+from coensemble.auto._result._summary import describe
 from coensemble.auto._result._trust import fit_trust
 from coensemble.auto._search import Outcome
-from coensemble.auto._workspace import Preparation
+from coensemble.auto._targets import Validation
 from coensemble.base import TrainingSet, take
+
+_PROFILED_ROWS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,45 +36,65 @@ class Result:
     overview: Overview
 
 
-def make_result(
-    data: TrainingSet, prepared: Prepared, outcome: Outcome, n_unlabeled: int, n_threads: int
-) -> Result:
-    """Finish a search. The summary's estimates refer to `n_unlabeled` rows."""
+def assemble(prepared: Prepared, outcome: Outcome, n_threads: int) -> tuple[Ensemble, Array]:
+    """Return the chosen members, and their weighted mean for the problem's unlabeled rows."""
     problem, weights = prepared.problem, outcome.final.weights[-1]
-    workspace, target, rows = problem.workspace, problem.target, problem.unlabeled
+    workspace, rows = problem.workspace, problem.unlabeled
     chosen = [(outcome.finished[j], float(weights[j])) for j in np.flatnonzero(weights)]
     members = [
         Member(Chain([t.fits[-1].transform, t.link]), weight, t.candidate.scaling == "raw")
         for t, weight in chosen
     ]
-    components, mean = workspace.view(Preparation(reduce=30)), np.zeros((0, target.n_outputs))
+    mean = np.zeros((0, problem.target.n_outputs))
+    if n_rows := len(rows):
+        # The views of all rows may be there already, and then a few more rows cost nothing.
+        rows = np.arange(len(workspace)) if len(problem.target) < n_rows / 4 else rows
+        with ThreadPoolExecutor(n_threads) as threads:
+            mean = total(threads.map(lambda p: p[1] * p[0].predict(workspace, -1, rows), chosen))
+        mean = mean[-n_rows:]
+    return Ensemble(prepared.table.encoder, members, []), mean
+
+
+def make_result(
+    data: TrainingSet, prepared: Prepared, outcome: Outcome, n_unlabeled: int, n_threads: int
+) -> Result:
+    """Finish a search. The summary's estimates refer to `n_unlabeled` rows."""
+    problem, table = prepared.problem, prepared.table
+    workspace, target = problem.workspace, problem.target
     with ThreadPoolExecutor(n_threads) as threads:
         trusting = threads.submit(
-            fit_trust, workspace, components, prepared.is_measured, len(target), problem.seed
+            fit_trust, workspace, table.is_measured, prepared.sample.origins, problem.seed
         )
-        if len(rows):
-            mean = total(threads.map(lambda p: p[1] * p[0].predict(workspace, -1, rows), chosen))
-    (trust, is_outlier), places = trusting.result(), components.X.astype(np.float32)
+        judging = threads.submit(judge_labels, data, prepared, outcome)
+        ensemble, mean = assemble(prepared, outcome, n_threads)
+        overview = make_overview(prepared, mean)
+    (trust, is_outlier), labels = trusting.result(), judging.result()
 
-    held_out = (problem.folds, outcome.final.outputs)
-    predictor = target.make_predictor(Ensemble(prepared.encoder, members, trust), *held_out)
+    validation = Validation.of(problem.folds, outcome.final.outputs, labels.is_representative)
+    predictor = target.make_predictor(replace(ensemble, trust=trust), validation)
+    predictor = replace(predictor, profile=_profile(data, prepared, overview))
     predictor, cost = _speed_up(data, prepared, predictor, outcome, n_unlabeled, n_threads)
     filled = _fill(data, prepared, predictor, mean, n_threads)
-    conclusion = target.conclude(predictor, *held_out, filled, n_unlabeled)
-    summary: dict[str, Any] = conclusion.summary | {
-        "gain": describe_gain(problem, outcome, n_unlabeled),
-        "warnings": describe_warnings(prepared, conclusion.suspects, places, is_outlier),
-        **describe_search(prepared, outcome, n_unlabeled),
-        "distilled": predictor.distilled is not None,
-    }
-    if cost and (accuracy := summary["accuracy"])["estimate"] is not None:
-        interval = [max(end - cost, 0) for end in accuracy["interval"]]
-        summary["accuracy"] = accuracy | {
-            "estimate": accuracy["estimate"] - cost,
-            "interval": interval,
-        }
-    overview = make_overview(data.X, prepared, places, mean)
-    return Result(conclusion.predictor, filled, summary, overview)
+    conclusion = target.conclude(predictor, validation, filled, n_unlabeled)
+    summary = describe(prepared, outcome, labels, conclusion, is_outlier, n_unlabeled)
+    predictor = conclusion.predictor
+    if cost and isinstance(predictor, Predictor):
+        rates = replace(predictor.error_rates, errors=predictor.error_rates.errors + cost)
+        predictor = replace(predictor, error_rates=rates)
+        if (accuracy := summary["accuracy"])["estimate"] is not None:
+            interval = [max(end - cost, 0) for end in accuracy["interval"]]
+            accuracy |= {"estimate": accuracy["estimate"] - cost, "interval": interval}
+    return Result(predictor, filled, summary, overview)
+
+
+def _profile(data: TrainingSet, prepared: Prepared, overview: Overview) -> Profile | None:
+    """Describe the rows that were learned from, and others if those were the labeled ones alone."""
+    encoder, rows = prepared.table.encoder, prepared.table.rows
+    if not isinstance(encoder, TableEncoder):
+        return None
+    if len(prepared.problem.unlabeled) == 0:
+        rows = np.r_[rows, data.unlabeled[at_most(len(data.unlabeled), _PROFILED_ROWS, 0)]]
+    return fit_profile(encoder, as_frame(take(data.X, rows)), overview.relevance)
 
 
 def _speed_up(
@@ -81,13 +106,13 @@ def _speed_up(
     n_threads: int,
 ) -> tuple[Ensemble, float]:
     """Return the predictor, distilled if many rows are left, and any accuracy that is given up."""
-    problem, rest = prepared.problem, np.setdiff1d(data.unlabeled, prepared.rows)
+    problem, rest = prepared.problem, np.setdiff1d(data.unlabeled, prepared.table.rows)
     if len(rest) < ENOUGH_TO_DISTIL or any(member.raw for member in predictor.members):
         return predictor, 0
     if (
-        prepared.encoder_names
+        prepared.table.encoder_names
         and problem.target.kind == "classes"
-        and "pictures" not in prepared.contents
+        and "pictures" not in prepared.table.contents
     ):
         sample = np.random.default_rng(problem.seed).permutation(rest)[:TEACHING_TEXTS]
         return distil_words(predictor, take(data.X, sample), problem, n_unlabeled, n_threads)
@@ -102,7 +127,7 @@ def _fill(
     workspace, rows = prepared.problem.workspace, prepared.problem.unlabeled
     width = predictor.finish(np.ones((1, mean.shape[1])), workspace.features[:1]).shape[1]
     outputs = np.empty((len(data.unlabeled), width))
-    learned = np.searchsorted(data.unlabeled, prepared.rows[rows])
+    learned = np.searchsorted(data.unlabeled, prepared.table.rows[rows])
     if len(learned):
         outputs[learned] = predictor.finish(mean, workspace.take(rows))
     rest = np.setdiff1d(np.arange(len(outputs)), learned, assume_unique=True)

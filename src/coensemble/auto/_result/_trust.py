@@ -3,26 +3,36 @@
 import numpy as np
 
 from coensemble._engines.transforms import Chain, Kernel, Neighbors, Scale, Transform, fit_region
-from coensemble._evidence import find_outliers
+from coensemble._evidence import CHOSEN, find_outliers
 from coensemble._tables.features import Join
 from coensemble._utils.linalg import at_most, dense
 from coensemble._utils.typing import Array
-from coensemble.auto._workspace import View, Workspace
+from coensemble.auto._workspace import COMPONENTS, Workspace
 
 # What is left of the confidence of a row in a region without labels.
 _TRUST_IN_OUTLIERS = 0.25
 
 
+def find_unfamiliar(workspace: Workspace, origins: Array) -> Array:
+    """Return which of the unlabeled rows are in groups that have no label.
+
+    The first rows of the workspace have labels, of these `origins`.
+    """
+    if (n_labeled := len(origins)) in (0, len(workspace)):
+        return np.zeros(len(workspace) - n_labeled, dtype=bool)
+    return find_outliers(workspace.view(COMPONENTS).X, n_labeled, int(np.sum(origins == CHOSEN)))
+
+
 def fit_trust(
-    workspace: Workspace, components: View, is_measured: Array, n_labeled: int, seed: int
+    workspace: Workspace, is_measured: Array, origins: Array, seed: int
 ) -> tuple[list[Transform], Array]:
     """Return transforms that give a row's trust, and which unlabeled rows they distrust.
 
     One notices values far beyond those of the labeled rows, in the features that `is_measured`
-    marks. The other notices groups of rows without a label among the principal `components`.
+    marks. The other notices groups of rows without a label among the principal components.
     """
     join = Join(["dense" if "dense" in workspace.features.blocks else "sparse"])
-    X = join(workspace.features)
+    X, n_labeled = join(workspace.features), len(origins)
     ranges = dense(X[:n_labeled].max(axis=0) - X[:n_labeled].min(axis=0)).ravel() * is_measured
     scale = Scale(np.zeros(len(ranges)), 1 / np.where(ranges > 0, ranges, np.inf))
     scaled = scale(X)
@@ -35,7 +45,7 @@ def fit_trust(
         trust.append(Chain([Join(["embedding"]), dip]))
     if len(workspace) == n_labeled:
         return trust, np.zeros(0, dtype=bool)
-    is_outlier = find_outliers(components.X, n_labeled)
+    components, is_outlier = workspace.view(COMPONENTS), find_unfamiliar(workspace, origins)
     if is_outlier.any():
         anchors = at_most(len(workspace), 4000, seed)
         values = np.r_[np.ones(n_labeled), np.where(is_outlier, _TRUST_IN_OUTLIERS, 1)]

@@ -19,10 +19,9 @@ from coensemble._engines.transforms import (
     Softmax,
     Stack,
     Transform,
-    UnitRows,
 )
 from coensemble._utils.linalg import by_blocks, inverse, softmax, squared_norms
-from coensemble._utils.neighbors import local_weights, nearest
+from coensemble._utils.neighbors import local_weights
 from coensemble._utils.typing import Array
 from coensemble.auto._targets import typical_margin
 from coensemble.auto._workspace import Preparation, View, Workspace
@@ -42,13 +41,7 @@ def _places(workspace: Workspace, blocks: tuple[str, ...] | None) -> tuple[View,
     how = Preparation("standard", 50, blocks=workspace.blocks(blocks))
     if "embedding" in (how.blocks or ()) and "dense" not in (how.blocks or ()):
         how = Preparation("none", 100, blocks=("embedding",))
-
-    def build() -> tuple[View, Array]:
-        view = workspace.view(how)
-        X = UnitRows()(view.X).astype(np.float32)
-        return View(Chain([view.transform, UnitRows()]), X, None), nearest(X, X, _SHORTLIST)[0]
-
-    return workspace.memo(("shortlist", how), build)
+    return workspace.sphere(how, _SHORTLIST)
 
 
 def share_correction(proba: Array, data: Labeled) -> Array:
@@ -56,11 +49,12 @@ def share_correction(proba: Array, data: Labeled) -> Array:
 
     A model over-predicts classes that happen to have more labels, and a graph those that are dense.
     """
-    counts = data.shares * len(data)
-    if counts.var() < counts.mean() / 4:
+    counts = np.bincount(data.y, data.weight, data.n_classes)
+    if counts.var() <= counts.mean() / 4:
         # Chance gives no such equal counts: they were chosen, and say nothing of the shares.
         return np.zeros(data.n_classes)
     # As much of the counts' spread as chance explains is taken out.
+    counts *= len(data) / counts.sum()
     spread = max(1 - counts.mean() / counts.var(), 0)
     wanted = (counts.mean() + spread * (counts - counts.mean())) / len(data)
     found = proba.mean(axis=0)

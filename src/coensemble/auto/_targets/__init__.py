@@ -6,6 +6,7 @@ from coensemble.auto._targets._classes import Classes, lowest_threshold
 from coensemble.auto._targets._folds import Folds
 from coensemble.auto._targets._metrics import METRICS
 from coensemble.auto._targets._numbers import Numbers
+from coensemble.auto._targets._validation import Validation
 
 __all__ = [
     "METRICS",
@@ -14,6 +15,7 @@ __all__ = [
     "Folds",
     "Numbers",
     "Target",
+    "Validation",
     "lowest_threshold",
     "typical_margin",
 ]

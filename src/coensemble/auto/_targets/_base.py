@@ -11,7 +11,7 @@ from coensemble._engines.transforms import Transform
 from coensemble._model.predictor import Distilled, Ensemble
 from coensemble._utils.linalg import squared_norms
 from coensemble._utils.typing import Array, Matrix
-from coensemble.auto._targets._folds import Folds
+from coensemble.auto._targets._validation import Scored, Validation
 
 #: A distilled model may add this share to the error that the ensemble expects of itself.
 STUDENT_TOLERANCE = 0.01
@@ -21,7 +21,7 @@ STUDENT_TOLERANCE = 0.01
 class Conclusion:
     """The finished `predictor`, and the target's part of the `summary`.
 
-    `suspects` describes the doubtful labels, by their position among the scored rows.
+    `suspects` describes the doubtful labels, by their position among the labeled rows.
     """
 
     predictor: Ensemble
@@ -120,17 +120,26 @@ class Target(ABC):
         """
 
     @abstractmethod
-    def make_predictor(self, ensemble: Ensemble, folds: Folds, outputs: Array) -> Ensemble:
-        """Return the `ensemble`, calibrated on its out-of-fold `outputs`."""
+    def test_statistic(self, outputs: Array) -> Array:
+        """Return a number per row that would show if labeled rows were picked by their outputs."""
+
+    @abstractmethod
+    def error_of(self, earlier: Array, outputs: Array, summary: dict[str, Any]) -> float:
+        """Estimate the error of an `earlier` model's outputs, from how they differ from today's.
+
+        `outputs` are the predictor's for the same rows, and `summary` has its estimate.
+        """
+
+    @abstractmethod
+    def make_predictor(self, ensemble: Ensemble, validation: Validation) -> Ensemble:
+        """Return the `ensemble`, calibrated on its out-of-fold outputs."""
 
     @abstractmethod
     def conclude(
-        self, predictor: Any, folds: Folds, outputs: Array, filled: Array, n_unlabeled: int
+        self, predictor: Any, validation: Validation, filled: Array, n_unlabeled: int
     ) -> Conclusion:
-        """Judge a predictor by its out-of-fold `outputs` and those of the rows that it `filled`."""
+        """Judge a predictor by its out-of-fold outputs and those of the rows that it `filled`."""
 
     @abstractmethod
-    def gain(
-        self, folds: Folds, ours: Array, supervised: Array, n_unlabeled: int
-    ) -> dict[str, Any]:
+    def gain(self, ours: Scored, supervised: Scored, n_unlabeled: int) -> dict[str, Any]:
         """Estimate how much better one ensemble's out-of-fold outputs are than another's."""

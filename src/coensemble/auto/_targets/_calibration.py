@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from coensemble._utils.linalg import at_most, softmax, squared_norms
+from coensemble._utils.linalg import at_most, margins, softmax, squared_norms
 from coensemble._utils.typing import Array
 
 
@@ -14,9 +14,8 @@ def brier(proba: Array, y: Array) -> Array:
 
 def typical_margin(scores: Array) -> float:
     """The usual lead of the best class over the next: the scale of these scores."""
-    top = np.partition(scores, -2, axis=1)
-    margins = top[:, -1] - top[:, -2]
-    return float(np.median(margins) + 1e-3 * margins.mean() + 1e-9)
+    leads = margins(scores)
+    return float(np.median(leads) + 1e-3 * leads.mean() + 1e-9)
 
 
 def fit_inverse_temperature(scores: Array, y: Array, weight: Array) -> float:

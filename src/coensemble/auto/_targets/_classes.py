@@ -10,18 +10,20 @@ from coensemble._engines.transforms import Chain, Linear, Softmax, Transform
 from coensemble._evidence import (
     HeldOut,
     class_results,
-    error_curve,
+    error_bounds,
     estimate_accuracy,
     estimate_gain,
+    expected_errors,
+    is_enough,
     suspect_labels,
 )
 from coensemble._model.predictor import Distilled, Ensemble, ErrorRates, Predictor, temper
-from coensemble._utils.linalg import one_hot, softmax
+from coensemble._utils.linalg import margins, one_hot, softmax
 from coensemble._utils.typing import Array, Matrix
 from coensemble.auto._targets._base import STUDENT_TOLERANCE, Conclusion, Target
 from coensemble.auto._targets._calibration import fit_inverse_temperature, typical_margin
-from coensemble.auto._targets._folds import Folds
 from coensemble.auto._targets._metrics import METRICS
+from coensemble.auto._targets._validation import Scored, Validation
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ class Classes(Target):
     @classmethod
     def of(cls, y: Array, weight: Array, names: Array, metric: str = "accuracy") -> Self:
         emphasis = weight / np.bincount(y, weight)[y] if METRICS[metric].balanced else weight
-        return cls(y, y, weight / weight.mean(), emphasis / emphasis.mean(), names, metric)
+        weight, emphasis = (each * len(y) / (each.sum() or 1) for each in (weight, emphasis))
+        return cls(y, y, weight, emphasis, names, metric)
 
     @property
     def n_outputs(self) -> int:
@@ -91,71 +94,106 @@ class Classes(Target):
         threshold = lowest_threshold(softmax(scores), wanted)
         return None if threshold is None else Distilled(Chain([student, Softmax()]), threshold)
 
-    def _hold_out(self, folds: Folds, outputs: Array) -> tuple[HeldOut, float, Array]:
-        """Return the calibrated held-out predictions, inverse temperature and class weights."""
-        y, weight = self.y[folds.scored], self.weight[folds.scored]
-        inverse_temperature = 1.0
-        if len(y):
-            # The pull towards 1 keeps a handful of rows from making the model very sure or unsure.
-            fitted = fit_inverse_temperature(np.log(outputs + 1e-12), y, weight)
-            inverse_temperature = float(np.clip(fitted, 0.2, 5) ** (len(y) / (len(y) + 40)))
-        proba = temper(outputs, inverse_temperature)
-        shares = np.bincount(self.y, self.weight) / len(self)
-        class_weight = METRICS[self.metric].class_weight(shares, y, proba, weight)
-        held = HeldOut(y, proba, (proba * class_weight).argmax(axis=1), folds.group_of_scored)
-        return held, inverse_temperature, class_weight
+    def test_statistic(self, outputs: Array) -> Array:
+        return margins(outputs)
 
-    def make_predictor(self, ensemble: Ensemble, folds: Folds, outputs: Array) -> Predictor:
-        _, inverse_temperature, class_weight = self._hold_out(folds, outputs)
+    def error_of(self, earlier: Array, outputs: Array, summary: dict[str, Any]) -> float:
+        regret = outputs.max(axis=1) - outputs[np.arange(len(outputs)), earlier.argmax(axis=1)]
+        return float(min(1 - summary["accuracy"]["estimate"] + regret.mean(), 1))
+
+    def _inverse_temperature(self, scored: Scored, pull: float) -> float:
+        """Return the best one for these rows, pulled towards 1 as if by `pull` more rows."""
+        if len(scored) == 0:
+            return 1.0
+        labels = self.take(scored.rows)
+        fitted = fit_inverse_temperature(np.log(scored.outputs + 1e-12), labels.y, labels.weight)
+        return float(np.clip(fitted, 0.2, 5) ** (len(scored) / (len(scored) + pull)))
+
+    def _class_weight(self, scored: Scored, inverse_temperature: float) -> Array:
+        counts = np.bincount(self.y, self.weight, self.n_outputs)
+        shares = np.where(counts > 0, counts, 1) / max(len(self), 1)
+        labels, proba = self.take(scored.rows), temper(scored.outputs, inverse_temperature)
+        return METRICS[self.metric].class_weight(shares, labels.y, proba, labels.weight)
+
+    def _hold_out(self, scored: Scored, inverse_temperature: float, class_weight: Array) -> HeldOut:
+        proba = temper(scored.outputs, inverse_temperature)
+        decided = (proba * class_weight).argmax(axis=1)
+        return HeldOut(self.y[scored.rows], proba, decided, scored.groups)
+
+    def make_predictor(self, ensemble: Ensemble, validation: Validation) -> Predictor:
+        # The pull keeps a handful of rows from making the model very sure or unsure.
+        inverse_temperature = self._inverse_temperature(validation.scored, 40)
+        checks = validation.representative
+        if is_enough(checks.groups) and len(checks) < len(validation.scored):
+            # Chosen rows are hard ones, and what they teach of the confidence is too modest.
+            inverse_temperature = self._inverse_temperature(checks, 15)
+        class_weight = self._class_weight(validation.scored, inverse_temperature)
         unknown = ErrorRates(*np.zeros((3, 0)))
         return Predictor(*ensemble.parts, inverse_temperature, self.names, class_weight, unknown)
 
-    def gain(
-        self, folds: Folds, ours: Array, supervised: Array, n_unlabeled: int
-    ) -> dict[str, Any]:
-        first, second = (self._hold_out(folds, outputs)[0] for outputs in (ours, supervised))
-        return estimate_gain(first, second, n_unlabeled)
+    def gain(self, ours: Scored, supervised: Scored, n_unlabeled: int) -> dict[str, Any]:
+        def hold_out(scored: Scored) -> HeldOut:
+            factor = self._inverse_temperature(scored, 40)
+            return self._hold_out(scored, factor, self._class_weight(scored, factor))
+
+        return estimate_gain(hold_out(ours), hold_out(supervised), n_unlabeled)
 
     def conclude(
-        self, predictor: Predictor, folds: Folds, outputs: Array, filled: Array, n_unlabeled: int
+        self, predictor: Predictor, validation: Validation, filled: Array, n_unlabeled: int
     ) -> Conclusion:
-        held, decided = self._hold_out(folds, outputs)[0], predictor.decide(filled)
-        curve, score = tuple(np.zeros((3, 0))), None
-        if len(held.y):
-            confidence = filled[np.arange(len(filled)), decided]
-            curve = error_curve(held, confidence if len(confidence) else held.confidence)
-            true_proba = np.sort(held.proba[np.arange(len(held.y)), held.y])
-            predictor = replace(predictor, error_rates=ErrorRates(true_proba, curve[0], curve[2]))
-            weight = self.weight[folds.scored]
-            score = float(METRICS[self.metric].score(held.y, held.proba, held.predicted, weight))
+        how = (predictor.inverse_temperature, predictor.class_weight)
+        held, decided = self._hold_out(validation.representative, *how), predictor.decide(filled)
+        confidence = filled[np.arange(len(filled)), decided]
         given, counts = (np.bincount(each, minlength=self.n_outputs) for each in (self.y, decided))
-        results, names = class_results(held, given, filled, n_unlabeled), self._json_names()
-        pairs, n_pairs = np.unique(np.c_[held.y, held.predicted], axis=0, return_counts=True)
         # Good and Turing: classes with one label tell how much of the table has classes with none.
-        unseen = (given == 1).sum() / len(self)
+        n_alone = np.sum(given[self.y[validation.unscored]] == 1)
+        unseen = n_alone / max(len(held.y) + len(validation.unscored), 1)
+        if len(held.y):
+            true_proba = np.sort(held.proba[np.arange(len(held.y)), held.y])
+            rates = ErrorRates(true_proba, *error_bounds(held, unseen))
+            predictor = replace(predictor, error_rates=rates)
+        results, names = class_results(held, given, filled, n_unlabeled), self._json_names()
         summary = {
             "task": "classification",
-            "accuracy": estimate_accuracy(held, n_unlabeled, unseen),
-            "metric": {"name": self.metric, "score": score},
-            "confusion": np.c_[pairs, n_pairs].tolist(),
+            "accuracy": estimate_accuracy(held, confidence, n_unlabeled, unseen),
             "classes": [
                 {"name": name, "given": int(given[k]), "filled": int(counts[k]), **results[k]}
                 for k, name in enumerate(names)
             ],
-            "coverage": [
-                {"min_confidence": threshold, "coverage": share, "accuracy": 1 - error}
-                for threshold, share, error in np.column_stack(curve)[::5].tolist()
-            ],
+            **self._details(held, self.weight[validation.representative.rows], confidence),
         }
+        scored = self._hold_out(validation.scored, *how)
         suspects = {
-            i: {
-                "given": names[held.y[i]],
-                "predicted": names[held.predicted[i]],
-                "confidence": float(held.confidence[i]),
+            int(validation.scored.rows[i]): {
+                "given": names[scored.y[i]],
+                "predicted": names[scored.predicted[i]],
+                "confidence": float(scored.confidence[i]),
             }
-            for i in suspect_labels(held)
+            for i in suspect_labels(scored)
         }
         return Conclusion(predictor, summary, suspects)
+
+    def _details(self, held: HeldOut, weight: Array, confidence: Array) -> dict[str, Any]:
+        """Return the chosen metric, the confusions, and the accuracy of the surest rows."""
+        if not is_enough(held.groups):
+            return {"metric": {"name": self.metric, "score": None}, "confusion": [], "coverage": []}
+        score = METRICS[self.metric].score(held.y, held.proba, held.predicted, weight)
+        pairs, n_pairs = np.unique(np.c_[held.y, held.predicted], axis=0, return_counts=True)
+        ordered = np.sort(confidence if len(confidence) else held.confidence)[::-1]
+        errors = np.cumsum(expected_errors(held, ordered)[1])
+        counts = np.unique(np.linspace(1, len(ordered), 40).astype(int))[::-1].tolist()
+        return {
+            "metric": {"name": self.metric, "score": float(score)},
+            "confusion": np.c_[pairs, n_pairs].tolist(),
+            "coverage": [
+                {
+                    "min_confidence": float(ordered[n - 1]),
+                    "coverage": n / len(ordered),
+                    "accuracy": float(1 - errors[n - 1] / n),
+                }
+                for n in counts
+            ],
+        }
 
     def _json_names(self) -> list[Any]:
         values = [name.item() if isinstance(name, np.generic) else name for name in self.names]

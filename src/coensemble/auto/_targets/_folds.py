@@ -19,11 +19,38 @@ class Folds:
 
     @classmethod
     def stratified(
-        cls, strata: Array, groups: Array | None, times: Array | None, seed: int
+        cls,
+        strata: Array,
+        groups: Array | None,
+        times: Array | None,
+        seed: int,
+        *,
+        few: bool = False,
     ) -> Self:
         """Split the rows, leaving out any fold that would train on a single stratum."""
-        n_folds = 5 if len(strata) <= 10_000 else 3
+        n_folds = 3 if few or len(strata) > 10_000 else 5
         splits = labeled_folds(strata, n_folds, groups=groups, times=times, random_state=seed)
+        return cls([pair for pair in splits if len(np.unique(strata[pair[0]])) > 1], groups)
+
+    @classmethod
+    def with_checks(
+        cls, strata: Array, is_check: Array, groups: Array | None, seed: int, *, few: bool = False
+    ) -> Self:
+        """Split the rows that were drawn at random into small folds of their own, after the others.
+
+        Those rows judge the result, and their folds' models lack only a few labels. A check is held
+        out even if it is alone in its class: it stands for the rows of classes without a label.
+        """
+        rows, others = np.arange(len(strata)), np.flatnonzero(~is_check)
+        together = rows if groups is None else group_codes(groups)
+        inner = labeled_folds(
+            strata[others], 2 if few else 4, groups=together[others], random_state=seed
+        )
+        checks = np.random.default_rng(seed).permutation(rows[is_check])
+        tests = [others[test] for _, test in inner] + list(
+            map(np.sort, np.array_split(checks, 2 if few else 3))
+        )
+        splits = [(rows[~np.isin(together, together[test])], test) for test in tests]
         return cls([pair for pair in splits if len(np.unique(strata[pair[0]])) > 1], groups)
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ from coensemble._model.predictor import Distilled, Ensemble, NumberPredictor
 from coensemble._utils.linalg import at_most
 from coensemble._utils.typing import Array, Matrix
 from coensemble.auto._targets._base import STUDENT_TOLERANCE, Conclusion, Target
-from coensemble.auto._targets._folds import Folds
+from coensemble.auto._targets._validation import Scored, Validation
 
 _MAX_STRATA = 5
 _PLOTTED_ROWS = 500
@@ -93,44 +93,70 @@ class Numbers(Target):
         allowed = STUDENT_TOLERANCE * 2 * self.losses(outputs).mean() if len(self) else 0
         return Distilled(student, None) if np.mean((scores - wanted) ** 2) <= allowed else None
 
-    def _hold_out(self, folds: Folds, outputs: Array) -> Residuals:
-        predicted = self.center + self.unit * outputs[:, 0]
-        return Residuals(self.y[folds.scored], predicted, folds.group_of_scored)
+    def test_statistic(self, outputs: Array) -> Array:
+        return outputs[:, 0]
 
-    def make_predictor(self, ensemble: Ensemble, folds: Folds, outputs: Array) -> NumberPredictor:
-        errors = outputs - self.truth[folds.scored]
-        if len(errors) == 0:
-            # Nothing is known of the errors, so they are taken to be as large as the target varies.
-            outputs, errors = np.zeros((1, 1)), np.ones((1, 1))
-        spread = fit_spread(outputs[:, 0], errors[:, 0])
-        scores = np.sort(np.abs(errors / spread(outputs))[:, 0])
-        return NumberPredictor(*ensemble.parts, self.center, self.unit, spread, scores)
+    def error_of(self, earlier: Array, outputs: Array, summary: dict[str, Any]) -> float:
+        changes = self.center + self.unit * earlier[:, 0] - outputs[:, 0]
+        return float(np.sqrt(summary["error"]["estimate"] ** 2 + np.mean(changes**2)))
 
-    def gain(
-        self, folds: Folds, ours: Array, supervised: Array, n_unlabeled: int
-    ) -> dict[str, Any]:
-        first, second = (self._hold_out(folds, outputs) for outputs in (ours, supervised))
-        return estimate_reduction(first, second, n_unlabeled)
+    def _limits(self) -> list[float | None]:
+        """Return the least and the greatest value that the target can have, where labels show one.
+
+        That is zero if no label crosses it, or an extreme that labels pile up at, as ratings do.
+        """
+        limits: list[float | None] = []
+        for values in (self.y, -self.y):
+            least = float(values.min())
+            is_piled = np.sum(values == least) >= max(5, 0.02 * len(values))
+            limits.append(least if is_piled else 0.0 if least >= 0 else None)
+        return [limits[0], None if limits[1] is None else 0 - limits[1]]
+
+    def _hold_out(self, scored: Scored) -> Residuals:
+        predicted = self.center + self.unit * scored.outputs[:, 0]
+        return Residuals(self.y[scored.rows], predicted, scored.groups)
+
+    def _scores(self, scored: Scored, spread: Transform) -> Array:
+        return np.abs((scored.outputs - self.truth[scored.rows]) / spread(scored.outputs))[:, 0]
+
+    def make_predictor(self, ensemble: Ensemble, validation: Validation) -> NumberPredictor:
+        scored = validation.scored
+        errors = (scored.outputs - self.truth[scored.rows])[:, 0]
+        # Nothing may be known of the errors; they are then taken to be as large as the target varies.
+        predicted, errors = (scored.outputs[:, 0], errors) if len(scored) else ([0.0], [1.0])
+        spread = fit_spread(np.array(predicted), np.array(errors), self.floor)
+        scores = np.sort(self._scores(validation.representative, spread))
+        if len(scored) == 0 and len(validation.unscored):
+            scores = np.ones(1)
+        scale = (self.center, self.unit)
+        return NumberPredictor(*ensemble.parts, *scale, spread, scores, *self._limits())
+
+    def gain(self, ours: Scored, supervised: Scored, n_unlabeled: int) -> dict[str, Any]:
+        return estimate_reduction(self._hold_out(ours), self._hold_out(supervised), n_unlabeled)
 
     def conclude(
-        self,
-        predictor: NumberPredictor,
-        folds: Folds,
-        outputs: Array,
-        filled: Array,
-        n_unlabeled: int,
+        self, predictor: NumberPredictor, validation: Validation, filled: Array, n_unlabeled: int
     ) -> Conclusion:
-        held = self._hold_out(folds, outputs)
-        scores = np.abs((outputs - self.truth[folds.scored]) / predictor.spread(outputs))[:, 0]
-        plotted = at_most(len(held.y), _PLOTTED_ROWS, 0)
+        checks, scored = validation.representative, self._hold_out(validation.scored)
+        held = self._hold_out(checks)
+        held = replace(held, predicted=predictor.within_limits(held.predicted))
+        spreads = (
+            self.unit * predictor.spread(outputs)[:, 0]
+            for outputs in (checks.outputs, (filled[:, :1] - self.center) / self.unit)
+        )
+        plotted = at_most(len(scored.y), _PLOTTED_ROWS, 0)
         summary = {
             "task": "regression",
-            "error": estimate_error(held, n_unlabeled),
+            "error": estimate_error(held, next(spreads), next(spreads), n_unlabeled),
             "values": {"given": _describe(self.y), "filled": _describe(filled[:, 0])},
-            "held_out": np.c_[held.y, held.predicted][plotted].tolist(),
+            "held_out": np.c_[scored.y, scored.predicted][plotted].tolist(),
         }
+        scores = self._scores(validation.scored, predictor.spread)
         suspects = {
-            i: {"given": float(held.y[i]), "predicted": float(held.predicted[i])}
+            int(validation.scored.rows[i]): {
+                "given": float(scored.y[i]),
+                "predicted": float(scored.predicted[i]),
+            }
             for i in np.argsort(-scores)[: np.sum(scores > _SUSPECT_SCORE)]
         }
         return Conclusion(predictor, summary, suspects)

@@ -2,6 +2,6 @@
 
 from coensemble.auto._workspace._memo import Memo
 from coensemble.auto._workspace._scalings import SCALINGS
-from coensemble.auto._workspace._workspace import BLOCKS, Preparation, View, Workspace
+from coensemble.auto._workspace._workspace import BLOCKS, COMPONENTS, Preparation, View, Workspace
 
-__all__ = ["BLOCKS", "SCALINGS", "Memo", "Preparation", "View", "Workspace"]
+__all__ = ["BLOCKS", "COMPONENTS", "SCALINGS", "Memo", "Preparation", "View", "Workspace"]

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from coensemble._engines.transforms import Chain, Transform
+from coensemble._engines.transforms import Chain, Transform, UnitRows
 from coensemble._tables.features import Features
+from coensemble._utils.neighbors import nearest
 from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.auto._workspace import _scalings
 from coensemble.auto._workspace._block_views import (
@@ -36,6 +37,10 @@ class Preparation:
     blocks: tuple[str, ...] | None = None
 
 
+#: The view in which rows are compared with each other.
+COMPONENTS = Preparation(reduce=30)
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """A `transform` of encoded rows, and its result `X` on the rows that it was learned from.
@@ -54,13 +59,16 @@ class Workspace:
 
     `table` has the same rows as the user gave them, if a candidate needs that. `sources` gives
     the table column of each dense feature. Kernel views measure similarity to the `landmarks`.
-    `memo` keeps views, graphs and kernel bases.
+    `memo` keeps views, graphs and kernel bases. If there is a `parent`, whatever can be is taken
+    from it; `order` then has each row's position there, or -1.
     """
 
     features: Features
     table: Table
     sources: Array
     landmarks: Features | None = None
+    parent: "Workspace | None" = None
+    order: Array = field(default_factory=lambda: np.zeros(0, dtype=int))
     memo: Memo = field(default_factory=Memo)
 
     def __len__(self) -> int:
@@ -68,6 +76,8 @@ class Workspace:
 
     def take(self, rows: Array) -> Features:
         """Return some rows as one and the same object each time, so that models share steps."""
+        if np.array_equal(rows, np.arange(len(self))):
+            return self.features
         return self.memo(rows.tobytes(), lambda: self.features[rows])
 
     def blocks(self, wanted: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -95,7 +105,33 @@ class Workspace:
         how = replace(how, blocks=self.blocks(how.blocks))
         return self.memo(how, lambda: self._build(how))
 
+    def sphere(self, how: Preparation, n_neighbors: int) -> tuple[View, Array]:
+        """Return a view whose rows have unit length, and each row's nearest rows in it."""
+
+        def build() -> tuple[View, Array]:
+            view = self.view(how)
+            X = UnitRows()(view.X).astype(np.float32)
+            sphere = View(Chain([view.transform, UnitRows()]), X, None)
+            if self.parent is None:
+                return sphere, nearest(X, X, n_neighbors)[0]
+            is_new, place = self.order < 0, np.empty(len(self.parent), dtype=int)
+            place[self.order[~is_new]] = np.flatnonzero(~is_new)
+            neighbors = place[self.parent.sphere(how, n_neighbors)[1][self.order]]
+            if is_new.any():
+                neighbors[is_new] = nearest(X[is_new], X, neighbors.shape[1])[0]
+            return sphere, neighbors
+
+        return self.memo(("sphere", how, n_neighbors), build)
+
+    def _inherit(self, view: View) -> View:
+        X, new = view.X[self.order], np.flatnonzero(self.order < 0)
+        if len(new):
+            X[new] = view.transform(self.take(new))
+        return replace(view, X=X)
+
     def _build(self, how: Preparation) -> View:
+        if self.parent and how.n_rows is None and how.scaling not in ("kernel", "sparse"):
+            return self._inherit(self.parent.view(how))
         if how.reduce is not None:
             base = self.view(replace(how, reduce=None, whiten=0.0))
             step, sources = _scalings.principal(base.X, how.reduce, how.whiten), None

@@ -1,7 +1,7 @@
 """Writing a table as a new workbook."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import IO, Any
@@ -10,6 +10,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils.cell import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
 
 from coensemble._tables.columns.cells import decimal_mark, read_numbers, read_text, share_matching
 from coensemble._tables.files._excel._cells import LAST_COLUMN, LAST_ROW, escape
@@ -70,7 +72,9 @@ def _storable(value: Any, row: int, column: int) -> Any:
     return value if fits else escape(str(value), row, column)
 
 
-def write_excel(out: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
+def write_excel(
+    out: IO[bytes], frames: Iterable[pd.DataFrame], choices: Mapping[str, list[Any]]
+) -> None:
     frame = pd.concat(frames, ignore_index=True)
     check_limit(len(frame), LAST_ROW - 1, "rows for an Excel sheet")
     check_limit(frame.shape[1], LAST_COLUMN, "columns for an Excel sheet")
@@ -83,15 +87,30 @@ def write_excel(out: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
         [_storable(value, row, place) for row, value in enumerate([column.name, *column], 1)]
         for place, column in enumerate(columns, 1)
     ]
+    lists = {
+        k: [_storable(v, row, 1) for row, v in enumerate(c, 1)] for k, c in choices.items() if c
+    }
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("Labeled")
+    for number, (name, options) in enumerate(lists.items(), 1):
+        # A list that is written into the rule itself may have only 255 characters.
+        hidden = workbook.create_sheet(f"Choices{number}")
+        hidden.sheet_state = "hidden"
+        _append(hidden, zip(options))
+        rule = DataValidation("list", f"{hidden.title}!$A$1:$A${len(options)}", allow_blank=True)
+        letter = get_column_letter(frame.columns.get_loc(name) + 1)
+        rule.add(f"{letter}2:{letter}{len(frame) + 2}")
+        sheet.data_validations.append(rule)
+    _append(sheet, zip(*values, strict=True))
+    workbook.save(out)
 
+
+def _append(sheet: Any, rows: Iterable[tuple[Any, ...]]) -> None:
     def text_cell(text: str) -> Any:
         cell = WriteOnlyCell(sheet, text)
         # Left to itself, openpyxl turns text that starts with "=" into a formula.
         cell.data_type = "s"
         return cell
 
-    for row in zip(*values, strict=True):
+    for row in rows:
         sheet.append([text_cell(value) if isinstance(value, str) else value for value in row])
-    workbook.save(out)

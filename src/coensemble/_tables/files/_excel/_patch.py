@@ -22,7 +22,9 @@ def _set_value(cell: Any, value: Any, row: int, column: int) -> None:
     del cell[:]
     # These describe the formula or the error value that the cell had.
     etree.strip_attributes(cell, "cm", "vm")
-    if isinstance(value, Real) and math.isfinite(value):
+    if value == "":
+        etree.strip_attributes(cell, "t")
+    elif isinstance(value, Real) and math.isfinite(value):
         cell.set("t", "b" if isinstance(value, bool) else "n")
         etree.SubElement(cell, f"{namespace}v").text = str(value + 0)
     else:

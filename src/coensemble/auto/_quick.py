@@ -1,0 +1,121 @@
+"""A model of a few quick candidates, fitted again and again to one encoded table."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coensemble._engines.executors import InlineExecutor
+from coensemble._model.predictor import Ensemble, encode
+from coensemble._utils.linalg import total
+from coensemble._utils.typing import Array
+from coensemble.auto._candidates import quick_candidates
+from coensemble.auto._prepare import EncodedTable, Prepared, TableOptions, prepare
+from coensemble.auto._result import (
+    Representation,
+    assemble,
+    describe,
+    find_unfamiliar,
+    judge_labels,
+    points_view,
+)
+from coensemble.auto._search import Clock, Fitter, Outcome, Plan, Runner, search
+from coensemble.auto._targets import Conclusion, Folds, Target, Validation
+from coensemble.auto._workspace import Workspace
+from coensemble.base import TrainingSet, take
+
+
+@dataclass(frozen=True, eq=False)
+class QuickFit:
+    """One fit. `outputs` are those of the table's rows in its order, of which labeled ones are first."""
+
+    prepared: Prepared
+    outcome: Outcome
+    labels: Representation
+    conclusion: Conclusion
+    outputs: Array
+    n_unlabeled: int
+
+    @property
+    def predictor(self) -> Any:
+        return self.conclusion.predictor
+
+    @property
+    def figure(self) -> dict[str, Any]:
+        """The accuracy, or for numbers the error."""
+        return self.conclusion.summary[self.prepared.problem.target.measure]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        is_outlier = find_unfamiliar(self.prepared.problem.workspace, self.labels.origins)
+        found = (self.labels, self.conclusion, is_outlier, self.n_unlabeled)
+        return describe(self.prepared, self.outcome, *found)
+
+    def error_after(self, n_labels: int) -> float:
+        """Estimate the error that these members had when they knew the first `n_labels` labels."""
+        now, weights = self.prepared.problem, self.outcome.final.weights[-1]
+        then = replace(now, target=now.target.take(slice(n_labels)), folds=Folds([]))
+
+        def outputs(j: Any) -> Array:
+            trial = self.outcome.finished[j]
+            fitter = Fitter(then, trial.candidate)
+            return weights[j] * trial.link(fitter.score(fitter.fit_final(None), now.unlabeled))
+
+        earlier = total(map(outputs, np.flatnonzero(weights)))
+        return now.target.error_of(earlier, self.outputs[now.unlabeled], self.conclusion.summary)
+
+
+class QuickLearner:
+    """Fits quick models to the rows of `table`. What the labels do not affect is computed once."""
+
+    def __init__(self, table: EncodedTable, options: TableOptions, seed: int):
+        self.table, self._options, self._seed = table, replace(options, keep_table=False), seed
+        self._parent = table, Workspace(table.features, None, table.sources)
+        self._view = points_view(self._parent[1], table.contents)
+        #: The first rows of the table, as points that are near if the rows are similar.
+        self.points = self._view.X
+
+    def points_of(self, rows: Array) -> Array:
+        """Return any rows of the whole table as points."""
+        places = self._parent[0].places_of(rows)
+        points = self.points[places]
+        if (is_new := places < 0).any():
+            points[is_new] = self._view.transform(self._features(rows[is_new]))
+        return points
+
+    def _features(self, rows: Array) -> Any:
+        places = self.table.places_of(rows)
+        if (places >= 0).all():
+            return self.table.features[places]
+        return encode(self.table.encoder, take(self.table.X, rows))
+
+    def outputs_of(self, fit: QuickFit, rows: Array) -> Array:
+        """Return the outputs of any rows of the whole table."""
+        places = fit.prepared.table.places_of(rows)
+        outputs = fit.outputs[places]
+        if (is_new := places < 0).any():
+            features = self._features(rows[is_new])
+            outputs[is_new] = fit.predictor.finish(fit.predictor.mean(None, features), features)
+        return outputs
+
+    def fit(self, data: TrainingSet, target: Target, origins: Array) -> QuickFit | None:
+        """Return a model, unless there is nothing to learn from yet."""
+        self.table = self.table.including(data.labeled)
+        table = self.table.starting_with(data.labeled)
+        prepared = prepare(table, data, target, origins, self._options, self._seed, self._parent)
+        problem, candidates = prepared.problem, quick_candidates(target.kind, table.contents)
+        if len(np.unique(target.strata)) < 2:
+            candidates = [each for each in candidates if each.names and problem.names]
+        if not candidates or len(problem.unlabeled) == 0:
+            return None
+        runner = Runner(InlineExecutor(problem), Clock(), len(candidates))
+        outcome = search(problem, Plan(candidates), runner)
+        labels = judge_labels(data, prepared, outcome)
+        validation = Validation.of(problem.folds, outcome.final.outputs, labels.is_representative)
+        ensemble, mean = assemble(prepared, outcome, 1)
+        predictor: Ensemble = target.make_predictor(ensemble, validation)
+        filled, n_unlabeled = predictor.finish(mean, table.features), len(data.unlabeled)
+        conclusion = target.conclude(predictor, validation, filled, n_unlabeled)
+        outputs = np.vstack([np.zeros((len(target), filled.shape[1])), filled])
+        return QuickFit(prepared, outcome, labels, conclusion, outputs, n_unlabeled)

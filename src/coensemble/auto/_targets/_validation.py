@@ -1,0 +1,41 @@
+"""Out-of-fold outputs, and which of them speak for the rows to fill."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from coensemble._utils.typing import Array
+from coensemble.auto._targets._folds import Folds
+from coensemble.model_selection import group_codes
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Some labeled `rows`, their out-of-fold `outputs`, and a number for each one's group."""
+
+    rows: Array
+    outputs: Array
+    groups: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """All `scored` rows, and those that are `representative` of the rows to fill.
+
+    Only these may go into a figure. `unscored` lists the representative rows that no fold held out.
+    """
+
+    scored: Scored
+    representative: Scored
+    unscored: Array
+
+    @classmethod
+    def of(cls, folds: Folds, outputs: Array, is_representative: Array) -> Self:
+        scored = Scored(folds.scored, outputs, folds.group_of_scored)
+        kept = is_representative[folds.scored]
+        some = Scored(scored.rows[kept], outputs[kept], group_codes(scored.groups[kept]))
+        return cls(scored, some, np.setdiff1d(np.flatnonzero(is_representative), folds.scored))

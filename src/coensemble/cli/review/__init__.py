@@ -1,0 +1,1 @@
+"""`coensemble review`: a local page on the labelling loop."""

@@ -1,0 +1,207 @@
+// One row at a time. The next comes from the queue at once; its answer is saved behind.
+
+import { change, onState, refresh, showProblem, state } from "./api.js";
+import { fullCells, pictureAddress, similarRows } from "./cells.js";
+import { $, element, percent, setText } from "./dom.js";
+
+const N_KEYS = 9;
+const entry = $("entry");
+// Rows that have left this page, but that the last state may still have in its queue.
+const sent = new Set();
+const confirmed = [];
+let current = null;
+let options = [];
+let active = -1;
+let isUndoing = false;
+
+const classNames = () => state.classes.map((each) => each.name);
+
+function findOptions() {
+  if (state.isNumbers) return [];
+  const known = classNames();
+  const likeliest = (current.likeliest ?? []).filter((name) => known.includes(name));
+  const names = [...new Set([...likeliest, ...known])];
+  const typed = entry.value.trim();
+  if (!typed) return names.slice(0, N_KEYS).map((name) => ({ name }));
+  const words = typed.toLowerCase().split(/\s+/);
+  const rank = (name) => {
+    const lower = name.toLowerCase();
+    return lower === typed.toLowerCase() ? 0 : lower.startsWith(words[0]) ? 1 : 2;
+  };
+  const found = names
+    .filter((name) => words.every((word) => name.toLowerCase().includes(word)))
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(0, N_KEYS)
+    .map((name) => ({ name }));
+  return found.length && rank(found[0].name) === 0 ? found : [...found, { name: typed, isNew: true }];
+}
+
+function drawOptions() {
+  const hasKeys = !entry.value;
+  $("options").replaceChildren(
+    ...options.map(({ name, isNew }, i) =>
+      element(
+        "li",
+        { id: `option-${i}`, role: "option", "aria-selected": String(i === active), onclick: () => answer(name) },
+        (hasKeys || i === active) && element("kbd", {}, hasKeys ? i + 1 : "↵"),
+        element("bdi", {}, isNew ? `New class: ${name}` : name),
+        name === current.guess && element("small", {}, state.figure.estimate === null ? "guess" : percent(current.confidence)),
+      ),
+    ),
+  );
+  if (active < 0) entry.removeAttribute("aria-activedescendant");
+  else entry.setAttribute("aria-activedescendant", `option-${active}`);
+}
+
+function updateOptions() {
+  options = findOptions();
+  active = options.length && (entry.value.trim() || current.likeliest?.length) ? 0 : -1;
+  drawOptions();
+}
+
+function drawPrompt() {
+  const n = state.classes.length;
+  setText("prompt", state.isNumbers ? `What is its ${state.target}?` : `Which ${state.target} is it?`);
+  if (state.isNumbers) {
+    entry.inputMode = "decimal";
+    entry.placeholder = `Type a number and press Enter${current.guess ? ` (guess: ${current.guess})` : ""}`;
+    return;
+  }
+  const combobox = { role: "combobox", "aria-controls": "options", "aria-expanded": "true", "aria-autocomplete": "list" };
+  for (const pair of Object.entries(combobox)) entry.setAttribute(...pair);
+  entry.placeholder = !n
+    ? "No classes yet. Type one and press Enter"
+    : n > N_KEYS
+      ? `Press a number, or type to find any of ${n}`
+      : "Press a number, or type a class";
+}
+
+function show(row) {
+  current = row;
+  $("question").hidden = !row;
+  $("no-question").hidden = Boolean(row);
+  if (!row) {
+    const isDone = state.open === 0;
+    setText("no-question", isDone ? "Every row has an answer. Press Finish to write the table." : "Choosing more rows…");
+    return;
+  }
+  setText("row-number", `Row ${row.number}`);
+  setText("row-kind", row.isCheck ? "Random check: no guess is shown" : "");
+  $("row-cells").replaceChildren(...fullCells(row));
+  $("row-cells").scrollTop = 0;
+  const reason = row.similar.length ? [element("h2", {}, "Most like these answers"), similarRows(row)] : [];
+  $("reason").replaceChildren(...reason);
+  entry.value = "";
+  drawPrompt();
+  updateOptions();
+  if (document.activeElement === document.body) focusEntry();
+}
+
+export function focusEntry() {
+  // On a touch screen, the keyboard would cover the row.
+  if (matchMedia("(pointer: fine)").matches) entry.focus({ preventScroll: true });
+}
+
+function showNext() {
+  const waiting = state.queue.filter((row) => !sent.has(row.row));
+  show(waiting[0] ?? null);
+  for (const row of waiting.slice(1, 4)) {
+    for (const cell of row.cells) if (cell.kind === "picture" && cell.text) new Image().src = pictureAddress(row, cell);
+  }
+}
+
+async function send(action, body, done) {
+  const row = current;
+  sent.add(row.row);
+  setText("saved", "Saving…");
+  showNext();
+  const isSaved = await change(action, body, `Row ${row.number} was not saved.`);
+  setText("saved", isSaved ? `Row ${row.number}: ${done}` : "");
+  if (isSaved) {
+    if ($("problem").textContent.startsWith(`Row ${row.number} `)) showProblem("");
+    // By the next state, the queue has dropped the row; a skipped one may come back later.
+    confirmed.push(row.row);
+  } else {
+    sent.delete(row.row);
+    show(row);
+  }
+}
+
+function answer(label) {
+  if (!current || isUndoing) return;
+  if (label !== null && !state.isNumbers && !classNames().includes(label)) {
+    state.classes.push({ name: label, labels: 1, share: null });
+  }
+  send("answer", { rows: [current.row], label }, `${label ?? "can’t tell"}, saved`);
+}
+
+const skip = () => current && !isUndoing && send("skip", { row: current.row }, "skipped");
+
+async function undo() {
+  isUndoing = true;
+  if (await change("undo", {}, "Nothing was undone.")) {
+    setText("saved", "Undone");
+    current = null;
+    await refresh();
+  }
+  isUndoing = false;
+}
+
+function onKey(event) {
+  const isElsewhere = event.target.closest("input:not(#entry), select, dialog");
+  if (!state?.version || $("ask").hidden || $("work").inert || isElsewhere || event.isComposing) return;
+  const { key } = event;
+  const isModified = (event.ctrlKey && !event.altKey) || event.metaKey || (event.altKey && !event.ctrlKey);
+  const isEmpty = !entry.value;
+  const isOnControl = event.target.closest("button, a, summary, #row-cells");
+  let act = null;
+  if (isEmpty && (isModified ? key === "z" && !event.altKey : key === "ArrowLeft")) act = undo;
+  else if (isModified || !current) return;
+  else if (isEmpty && key === "ArrowRight") act = skip;
+  else if (isEmpty && key === "?") act = () => answer(null);
+  else if (isEmpty && /^[1-9]$/.test(key) && options[key - 1]) act = () => answer(options[key - 1].name);
+  else if (key === "Enter" && !isOnControl) act = acceptEntry;
+  else if (key === "Escape") act = clearEntry;
+  else if (["ArrowDown", "ArrowUp"].includes(key) && options.length && !isOnControl) {
+    event.preventDefault();
+    active = key === "ArrowDown" ? (active + 1) % options.length : (Math.max(active, 0) || options.length) - 1;
+    drawOptions();
+  } else if (key.length === 1 && !(key === " " && isOnControl)) entry.focus();
+  if (!act) return;
+  event.preventDefault();
+  // A key that is held down must not answer rows that nobody has read.
+  if (!event.repeat) act();
+}
+
+function acceptEntry() {
+  if (state.isNumbers && entry.value.trim()) answer(entry.value.trim());
+  else if (active >= 0) answer(options[active].name);
+}
+
+function clearEntry() {
+  entry.value = "";
+  updateOptions();
+}
+
+onState(() => {
+  if (!state.version) return;
+  for (const row of confirmed.splice(0)) sent.delete(row);
+  $("undo").disabled = !state.canUndo;
+  $("options").hidden = state.isNumbers;
+  const isAnsweredElsewhere = current && state.recent.includes(current.row);
+  // The row on the screen keeps its order of classes, or a key could hit another than was meant.
+  if (!current || isAnsweredElsewhere) showNext();
+  else if (options.some(({ name, isNew }) => !isNew && !classNames().includes(name))) updateOptions();
+  else if (!entry.value && options.length < Math.min(N_KEYS, state.classes.length)) {
+    const added = classNames().filter((name) => !options.some((each) => each.name === name));
+    options = [...options, ...added.map((name) => ({ name }))].slice(0, N_KEYS);
+    drawPrompt();
+    drawOptions();
+  }
+});
+
+document.addEventListener("keydown", onKey);
+entry.addEventListener("input", updateOptions);
+$("undo").addEventListener("click", undo);
+$("skip").addEventListener("click", skip);
+$("cant-tell").addEventListener("click", () => answer(null));

@@ -1,0 +1,53 @@
+"""How far the labelling has come: how many rows to check, the curve, and whether to go on."""
+
+from typing import Any
+
+import numpy as np
+
+from coensemble._evidence import ENOUGH_LABELS, RANDOM
+from coensemble.auto._quick import QuickFit
+
+# Checks are the first share of the answers until the interval is this narrow, and then the second.
+_MOST_CHECKS, _FEWEST_CHECKS, _NARROW = 0.25, 0.08, 0.155
+#: The gain that is estimated is that of so many more answers.
+MORE_ANSWERS = 50
+# Going on is worth it while they would add this much accuracy, or remove this share of an error.
+_WORTH_ACCURACY, _WORTH_SHARE = 0.004, 0.015
+_FEWEST_ON_CURVE = 10
+
+
+def checks_wanted(fit: QuickFit | None, n_answers: int, n_checks: int) -> int:
+    """Return how many more rows to draw at random, by the time there are `n_answers`.
+
+    A check teaches less than a chosen row, so there are as few as give a useful interval.
+    """
+    share = _MOST_CHECKS
+    if fit is not None and fit.figure["interval"] is not None:
+        n_checks += int(np.sum(fit.labels.is_representative & (fit.labels.origins != RANDOM)))
+        is_accuracy = fit.prepared.problem.target.measure == "accuracy"
+        if is_accuracy and np.ptp(fit.figure["interval"]) <= _NARROW:
+            share = _FEWEST_CHECKS
+    return max(int(share * n_answers) - n_checks, 0)
+
+
+def describe_progress(fit: QuickFit | None, n_labels: int, n_checks: int) -> dict[str, Any]:
+    """Return the estimated error by the number of labels, and what more of them would gain."""
+    progress: dict[str, Any] = {"labels": n_labels, "curve": [], "gain": None, "advice": "unknown"}
+    if fit is None or fit.figure["estimate"] is None:
+        return progress | {"checks_needed": max(ENOUGH_LABELS - n_checks, 1)}
+    target, estimate = fit.prepared.problem.target, fit.figure["estimate"]
+    error = 1 - estimate if target.measure == "accuracy" else estimate
+    counts = [int(share * n_labels) for share in (0.15, 0.3, 0.5, 0.75)]
+    counts = [n for n in counts if n >= _FEWEST_ON_CURVE and np.ptp(target.strata[:n]) > 0]
+    errors = [*map(fit.error_after, counts), error]
+    curve = [{"labels": n, "error": e} for n, e in zip([*counts, n_labels], errors, strict=True)]
+    progress |= {"curve": curve, "checks_needed": 0}
+    if len(counts) < 2:
+        return progress
+    # Errors fall roughly as a power of the number of labels.
+    power = np.log((errors[-3] + 1e-9) / (error + 1e-9)) / np.log(n_labels / counts[-2])
+    share = 1 - (1 + MORE_ANSWERS / n_labels) ** -np.clip(power, 0, 2)
+    is_worth = (
+        share >= _WORTH_SHARE if target.measure == "error" else share * error >= _WORTH_ACCURACY
+    )
+    return progress | {"gain": float(share * error), "advice": "go_on" if is_worth else "stop"}
