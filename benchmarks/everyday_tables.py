@@ -71,3 +71,12 @@ def load_task(args, name, seed):
     y = truth.copy()
     y[n_labeled:] = np.nan if suite == "numbers" else None
     return Task(X, y, truth, n_labeled, suite)
+
+
+def blown_up(task, n_rows):
+    """The table repeated to `n_rows`, and its classes. Each copy of a text gets its own number."""
+    rows = np.arange(n_rows) % len(task.truth)
+    X = task.X.iloc[rows].reset_index(drop=True)
+    if task.suite == "text":
+        X = X.apply(lambda texts: texts + " " + (texts.index // len(task.truth)).astype(str))
+    return X, task.truth[rows]

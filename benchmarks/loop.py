@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 import coensemble
 from benchmarks.claims import claims, figure_claims, summarise
-from benchmarks.common import Results, compare, make_parser, show
+from benchmarks.common import Results, compare, make_parser, show, watch
 from benchmarks.embeddings import set_up
 from benchmarks.everyday import embed_all, leave_out
-from benchmarks.everyday_tables import load_task, manifest, suites_of, tables_of
+from benchmarks.everyday_tables import blown_up, load_task, manifest, suites_of, tables_of
 from coensemble._utils.linalg import margins
 
 SUITES = ["text", "business", "multiclass"]
@@ -105,11 +105,7 @@ def measure(args, method, table, seed, noisy):
 
 def time_rounds(args, table, n_rows):
     """The seconds of the start and of the rounds, on a table that is blown up to `n_rows`."""
-    task = load_task(args, table, 0)
-    rows = np.arange(n_rows) % len(task.truth)
-    X, truth = task.X.iloc[rows].reset_index(drop=True), task.truth[rows]
-    if task.suite == "text":
-        X = X.apply(lambda texts: texts + " " + (texts.index // len(task.truth)).astype(str))
+    X, truth = blown_up(load_task(args, table, 0), n_rows)
     times = [time.perf_counter()]
     labeler = coensemble.ActiveLabeler(X, classes=sorted(set(truth)))
     for _ in range(ANSWERS // ROUND + 1):
@@ -157,7 +153,8 @@ def main():
         t for t in tables_of(args, *args.suites) if languages.get(t) not in ("de", "id")
     ]
     if args.time:
-        times = {(t, n): time_rounds(args, t, n) for t in tables for n in args.time}
+        runs = {(t, n): watch(partial(time_rounds, args, t, n)) for t in tables for n in args.time}
+        times = {key: found | {"MB": megabytes} for key, (_, megabytes, found) in runs.items()}
         return show("Seconds", pd.DataFrame(times).T.round(2))
     on_text = [f"logistic, {name}" for name in ["random", "margin", *args.peers]]
     keys = [

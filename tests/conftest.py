@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from helpers import mixed_table
@@ -29,3 +30,28 @@ def fitted():
     X, truth = mixed_table()
     y = hide_labels(truth, 0.3, random_state=0)
     return AutoCoEnsembleClassifier().fit(X, y), X, truth
+
+
+def find_browser():
+    names = ["chromium", "chromium-browser", "google-chrome", "chrome", "msedge"]
+    return os.environ.get("COENSEMBLE_BROWSER") or next(
+        filter(None, map(shutil.which, names)), None
+    )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if find_browser() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_browser())
+
+
+def pytest_terminal_summary(terminalreporter):
+    if find_browser() is None:
+        terminalreporter.write_line(
+            "The browser tests of the review page and the report were left out. Install Chromium, "
+            "or name it or Chrome in COENSEMBLE_BROWSER."
+        )

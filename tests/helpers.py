@@ -144,3 +144,10 @@ def gap_between_bands(n_rows=400):
     X = np.c_[rng.uniform(-2, 2, n_rows), rng.normal(2 * truth - 1, 0.15)]
     X[:4] = [[-0.7, -1], [0.7, 1], [-0.8, -1], [0.8, 1]]
     return X, np.where(np.arange(n_rows) < 4, truth, None), truth
+
+
+#: For a browser: the elements that reach beyond the window's edge, or that scroll sideways.
+CUT_OFF = """[...document.querySelectorAll("body *")].filter((each) =>
+    each.getBoundingClientRect().right > innerWidth + 1
+    || (getComputedStyle(each).overflowX === "auto" && each.scrollWidth > each.clientWidth + 1)
+).map((each) => each.outerHTML.slice(0, 80))"""

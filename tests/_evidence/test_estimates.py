@@ -9,9 +9,16 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from coensemble import AutoCoEnsembleClassifier
-from coensemble._evidence import HeldOut, class_results, estimate_gain
+from coensemble._evidence import (
+    Chooser,
+    HeldOut,
+    class_results,
+    error_bounds,
+    estimate_accuracy,
+    estimate_gain,
+)
 from coensemble._evidence.report import accuracy_sentence, warning_sentences
-from coensemble._utils.statistics import wilson
+from coensemble._utils.statistics import rows_needed, wilson
 from coensemble.model_selection import hide_labels
 
 
@@ -58,7 +65,7 @@ def test_the_claims_hold(overlapping):
     assert confidence.mean() == pytest.approx(right.mean(), abs=0.03)
     kept = confidence >= model.confidence_threshold(0.03)
     assert 0.3 < kept.mean() < 1
-    assert 1 - right[kept].mean() == pytest.approx(0.03, abs=0.02)
+    assert 1 - right[kept].mean() <= 0.03
     assert model.confidence_threshold(1e-9) == np.inf
     json.dumps(model.summary_, allow_nan=False)
 
@@ -84,14 +91,13 @@ def test_random_labels_are_no_better_than_guessing():
     assert model.label_distributions_[pd.isna(y)].max(axis=1).mean() < 0.5
 
 
-def test_few_labels_cannot_tell():
+def test_few_labels_cannot_tell(caplog):
     X, y, _ = clusters()
-    assert "too few labels" in accuracy_sentence(quick_auto().fit(X, y).summary_)
-    y[[4, 8, 12, 16, 24, 28, 32, 36]] = None
     model = quick_auto().fit(X, y)
-    assert "No accuracy can be estimated" in accuracy_sentence(model.summary_)
-    with pytest.raises(ValueError, match="too few labels"):
-        model.confidence_threshold(0.1)
+    assert "too few labels" in accuracy_sentence(model.summary_)
+    assert [model.summary_["accuracy"][key] for key in ("estimate", "interval")] == [None, None]
+    assert model.confidence_threshold(0.05) == np.inf
+    assert "at least 70 labels of rows drawn at random, and there are 10" in caplog.text
 
 
 def test_wrong_labels_are_pointed_out():
@@ -114,13 +120,45 @@ def test_a_class_that_nobody_labeled():
     assert any("unlike any labeled row" in line for line in warning_sentences(model.summary_))
 
 
-def test_the_first_rows_of_a_sorted_file_are_no_random_sample():
-    X, _, truth = blobs(1000, spread=6)
-    y = np.where(np.arange(1000) < 200, truth, None)
-    order = np.argsort(X[:, 0])
-    assert not quick_auto().fit(X, y).summary_["warnings"]["skewed_sample"]
-    y = np.where(np.arange(1000) < 200, truth[order], None)
-    assert quick_auto().fit(X[order], y).summary_["warnings"]["skewed_sample"]
+def test_the_accuracy_follows_the_confidence_of_the_filled_rows():
+    # Half of the held-out rows are sure and right; the other half are coin tosses.
+    confidence, y = np.repeat([0.997, 0.5], 200), np.r_[np.zeros(300, int), np.ones(100, int)]
+    held = HeldOut(y, np.c_[confidence, 1 - confidence], np.zeros(400, int), np.arange(400))
+    alike, easier = (
+        estimate_accuracy(held, np.repeat([0.997, 0.5], counts), 10**6, 0)["estimate"]
+        for counts in ([50, 50], [90, 10])
+    )
+    assert (alike, easier) == pytest.approx((0.75, 0.95), abs=0.01)
+
+
+@pytest.mark.parametrize(("n_rows", "limit"), [(100, 0.1), (300, 0.05), (1000, 0.2)])
+def test_the_guarantee_holds_where_every_threshold_is_just_too_low(n_rows, limit):
+    rng, confidence = np.random.default_rng(0), np.linspace(0.99, 0.6, n_rows)
+    proba, n_passed = np.c_[confidence, 1 - confidence], 0
+    for _ in range(400):
+        y = (rng.random(n_rows) < limit).astype(int)
+        bounds = error_bounds(HeldOut(y, proba, 0 * y, np.arange(n_rows)), 0)[1]
+        n_passed += bounds.min() <= limit
+    assert 0.02 < n_passed / 400 < 0.11
+
+
+@given(st.floats(0.01, 0.3))
+def test_as_many_labels_are_needed_as_is_said(limit):
+    def best_bound(n):
+        return error_bounds(held_out([0] * n, [0] * n), 0)[1].min()
+
+    n_needed = rows_needed(limit)
+    assert best_bound(n_needed) <= limit < best_bound(n_needed - 1)
+
+
+def test_a_rare_class_that_is_ranked_well_is_better_than_guessing():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(3000) < 0.05).astype(int)
+    X = rng.normal(size=(3000, 2)) + truth[:, None] * [1.1, 0]
+    summary = quick_auto(metric="roc_auc").fit(X, hide_labels(truth, 0.2, random_state=0)).summary_
+    assert summary["accuracy"]["verdict"] == "better_than_guessing"
+    assert summary["accuracy"]["auc"] == pytest.approx(summary["metric"]["score"])
+    assert f"ROC AUC is {summary['metric']['score']:.2f}" in accuracy_sentence(summary)
 
 
 def test_suggestions_are_unlabeled_and_uncertain(overlapping):
@@ -128,12 +166,17 @@ def test_suggestions_are_unlabeled_and_uncertain(overlapping):
     rows = model.suggest(20)
     assert len(set(rows)) == 20
     assert hidden[rows].all()
-    assert model.label_distributions_[rows].max() < 0.7
+    # One in twenty looks for a new class instead.
+    assert np.sum(model.label_distributions_[rows].max(axis=1) < 0.7) == 19
+    drawn = model.suggest(500, random=True)
+    assert hidden[drawn].all()
+    confidence = model.label_distributions_.max(axis=1)
+    assert confidence[drawn].mean() == pytest.approx(confidence[hidden].mean(), abs=0.02)
 
 
 def test_suggestions_spread_over_the_doubtful_regions():
     X = np.repeat([[0.0], [10.0], [20.0]], 10, axis=0) + np.arange(30)[:, None] / 100
-    proba = np.repeat([[0.5, 0.5], [0.55, 0.45], [0.6, 0.4]], 10, axis=0)
-    doubt = 2 * proba.min(axis=1)
-    assert (pick_diverse(X, doubt, 3, seed=0) // 10).tolist() == [0, 1, 2]
-    assert sorted(pick_diverse(X.round(), doubt, 5, seed=0))[-2:] == [10, 20]
+    doubt, none, is_open = np.repeat([1, 0.9, 0.8], 10), np.zeros(0, int), np.ones(30, bool)
+    assert sorted(Chooser(X).choose(3, none, is_open, doubt, none) // 10) == [0, 1, 2]
+    assert sorted(Chooser(X).cover(3, none, is_open) // 10) == [0, 1, 2]
+    assert len(set(Chooser(X.round()).choose(30, none, is_open, doubt, none))) == 30

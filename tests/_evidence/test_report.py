@@ -1,12 +1,9 @@
-import os
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs, clusters, quick_auto
+from helpers import CUT_OFF, blobs, clusters, quick_auto
 
 from coensemble._evidence.report import accuracy_sentence
 
@@ -51,7 +48,7 @@ def test_an_unfitted_model_shows_as_usual():
 def test_a_page_without_estimates():
     X, y, _ = clusters()
     y[1:-4] = None
-    assert "No accuracy can be estimated" in quick_auto().fit(X, y).to_html()
+    assert "The accuracy is unknown" in quick_auto().fit(X, y).to_html()
 
 
 def test_many_classes_stay_small():
@@ -59,24 +56,21 @@ def test_many_classes_stay_small():
     assert len(quick_auto().fit(X, y).to_html().encode()) < 2_000_000
 
 
-MEASURE = """<iframe src="report.html" width="{width}"></iframe><script>
-onload = () => {{
-  const page = frames[0].document;
-  const overflow = page.documentElement.scrollWidth - page.documentElement.clientWidth;
-  document.body.textContent = `overflow=${{overflow}} scripts=${{page.scripts.length}} ` +
-    `dots=${{page.querySelectorAll("circle").length}}`;
-}};</script>"""
+def test_doubtful_rows_are_shown_with_their_contents_and_models_in_words():
+    X, y, truth = blobs(400, spread=1)
+    frame, wrong = pd.DataFrame(X).add_prefix("x"), np.flatnonzero(pd.notna(y))[3]
+    y[wrong] = (truth[wrong] + 1) % 3
+    visible, folded = quick_auto().fit(frame, y).to_html().split('<details class="wide internals">')
+    assert re.search(f"Row {wrong}<.*?{X[wrong, 0]:.3g}.*?Given as", visible, re.S)
+    assert "Kernel ridge" in folded
+    assert "Candidate(" not in visible + folded
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed.")
-@pytest.mark.parametrize("width", [375, 1280])
-def test_in_a_browser(hostile, tmp_path, width):
-    (tmp_path / "report.html").write_text(hostile.to_html(), encoding="utf-8")
-    (tmp_path / "measure.html").write_text(MEASURE.format(width=width))
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    flags = ["--headless", "--no-first-run", "--allow-file-access-from-files", "--dump-dom"]
-    flags += [f"--disable-{name}" for name in quiet] + [f"--user-data-dir={tmp_path / 'profile'}"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    page = (tmp_path / "measure.html").as_uri()
-    result = subprocess.run(["chromium", *flags, page], capture_output=True, text=True, timeout=120)
-    assert "overflow=0 scripts=0 dots=300" in result.stdout
+@pytest.mark.parametrize("width", [375, 1200])
+def test_in_a_browser(hostile, browser, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.set_content(hostile.to_html())
+    assert not page.get_by_text("The models that vote").is_visible()
+    page.get_by_text("How the result was made").click()
+    assert (page.locator("script").count(), page.locator("circle").count()) == (0, 300)
+    assert page.evaluate(CUT_OFF) == []

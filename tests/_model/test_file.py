@@ -70,6 +70,13 @@ def test_format_2_still_predicts_the_same():
     assert_allclose(numbers, table["number"], rtol=1e-6)
 
 
+def test_format_3_still_predicts_the_same():
+    table = pd.read_csv(DATA / "format-3.csv")
+    model = coensemble.load(DATA / "format-3.model")
+    assert_allclose(model.predict_interval(table), table[["low", "high"]], atol=1e-6)
+    assert model.find_drift(table.assign(size=table["size"] * 1000))[0]["kind"] == "units"
+
+
 def test_the_stored_files_hold_every_record():
     stored = [
         json.loads(zipfile.Path(p, "manifest.json").read_bytes()) for p in DATA.glob("*.model")
@@ -95,8 +102,8 @@ def test_missing_truncated_newer_and_foreign_files(tmp_path):
     path.write_bytes(FORMAT_1.read_bytes()[:2000])
     with pytest.raises(ValueError, match="damaged or cut short"):
         coensemble.load(path)
-    rewrite(path, lambda name, data: data.replace(b'"format": 1', b'"format": 3'))
-    with pytest.raises(ValueError, match="format 3, from a newer coensemble"):
+    rewrite(path, lambda name, data: data.replace(b'"format": 1', b'"format": 4'))
+    with pytest.raises(ValueError, match="format 4, from a newer coensemble"):
         coensemble.load(path)
     with pytest.raises(ValueError, match="not a coensemble model"):
         coensemble.load(DATA / "format-1.csv")

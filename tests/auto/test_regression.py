@@ -159,7 +159,7 @@ def test_the_command_fills_numbers_in_the_files_own_style(tmp_path):
     result = command(*options.split(), cwd=tmp_path)
     assert "read as numbers, because it has fractions" in result.stdout, result.stderr
     lines = (tmp_path / "t.labeled.csv").read_text().splitlines()
-    assert lines[0] == "size;price;price_source;price_low;price_high"
+    assert lines[0] == "size;price;price_source;price_low;price_high;price_guess"
     assert all(new.startswith(old) for old, new in zip(rows, lines[1:], strict=True))
     table = pd.read_csv(tmp_path / "t.labeled.csv", sep=";", decimal=",")
     assert_allclose(table.price, 2 * table["size"] + 0.5, atol=8)
@@ -182,3 +182,28 @@ def test_a_log_scale_suits_factors_that_multiply():
     )
     assert 1 - logs.score(X, truth) < 0.6 * (1 - plain.score(X, truth))
     assert logs.predict(X).mean() == pytest.approx(truth.mean(), rel=0.05)
+
+
+def test_intervals_follow_the_size_and_the_range_of_a_skewed_target():
+    tenths, n_held = [], 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1300, 2))
+        truth = np.exp(X @ [0.8, 0.5] + rng.normal(0, 0.6, 1300))
+        y = np.where(np.arange(1300) < 300, truth, np.nan)
+        model = quick(candidates=[ce.Candidate("ridge", log=True)]).fit(X, y)
+        predicted, truth = model.transduction_[300:], truth[300:]
+        low, high = model.transduction_intervals_[300:].T
+        assert low.min() >= 0
+        held = ((low <= truth) & (truth <= high))[np.argsort(predicted)]
+        tenths.append(held.reshape(10, -1).mean(axis=1))
+        least, most = model.summary_["error"]["interval"]
+        n_held += least < np.sqrt(np.mean((predicted - truth) ** 2)) < most
+    assert np.mean(tenths, axis=0).min() > 0.83
+    assert n_held >= 8
+
+
+def test_ratings_stay_on_their_scale():
+    X = np.random.default_rng(0).normal(size=(300, 1))
+    model = quick().fit(X, np.clip(3 + 2 * X[:, 0], 1, 5))
+    assert model.predict_interval([[-2.5], [2.5]])[[0, 1], [0, 1]].tolist() == [1, 5]

@@ -23,14 +23,15 @@ from coensemble import (
     LabelSpreadingClassifier,
     load,
 )
+from coensemble._utils.neighbors import nearest
 from coensemble.auto._candidates import DISTANCES, LEARNERS, portfolio_for
 from coensemble.auto._prepare import TableOptions, encode_training_set, prepare
 from coensemble.auto._resources import Resources
 from coensemble.auto._search import make_plan
 from coensemble.auto._search._co_ensembling import pseudo_labels
 from coensemble.auto._search._fitting import Fitter
-from coensemble.auto._search._selection import Selection, blend, greedy
-from coensemble.auto._search._trial import evaluate
+from coensemble.auto._search._selection import Selection, blend, greedy, select
+from coensemble.auto._search._trial import Trial, evaluate
 from coensemble.auto._targets import Classes
 from coensemble.auto._workspace import SCALINGS
 from coensemble.model_selection import hide_labels
@@ -146,14 +147,60 @@ def test_every_part_of_the_space_works_and_ignores_held_out_labels(candidate):
     ).any()
 
 
-def test_held_out_labels_do_not_reach_their_folds_pseudo_labels():
-    problem = make_problem(*blobs(200, keep=0.3, spread=6)[:2])
-    first, second = (
-        pseudo_labels(each, [evaluate(each, Candidate("harmonic"), None, None)], np.inf, 1)
-        for each in (problem, with_other_labels_in_fold_0(problem))
+def echo_of_held_out_labels():
+    """The share of held-out labels that come back as the pseudo-label of a copy of their row.
+
+    The labels are noise, so without a leak that is a half. The teachers are several and are
+    weighted, as in a search, and some of them would repeat any label that they saw.
+    """
+    rng, echoes = np.random.default_rng(0), []
+    teachers = [Candidate("neighbors", k=k) for k in (1, 3, 9)] + [
+        Candidate("logistic"),
+        Candidate("kernel_ridge", width=0.2),
+    ]
+    for _ in range(4):
+        X, y = rng.normal(size=(150, 4)), rng.integers(2, size=150)
+        problem = make_problem(np.r_[X, X], np.r_[y, [None] * 150])
+        trials = [evaluate(problem, each, None, None) for each in teachers]
+        rows = problem.workspace.features.join("dense")
+        copy_of = nearest(rows[:150], rows[150:], 1)[0][:, 0]
+        for (_, test), pseudo in zip(
+            problem.folds.splits, pseudo_labels(problem, trials, np.inf, 1), strict=False
+        ):
+            echoes += list(pseudo.y[copy_of[test]] == problem.target.y[test])
+    return np.mean(echoes)
+
+
+def test_pseudo_labels_do_not_echo_their_folds_held_out_labels():
+    assert echo_of_held_out_labels() < 0.56
+
+
+def test_that_test_sees_a_planted_leak(monkeypatch):
+    predict = Trial.predict
+    # Only one of the five teachers uses its fit on all labels.
+    monkeypatch.setattr(
+        Trial,
+        "predict",
+        lambda trial, workspace, fit, rows: predict(
+            trial, workspace, -1 if trial.candidate.settings.get("k") == 9 else fit, rows
+        ),
     )
-    assert_array_equal(first[0].y, second[0].y)
-    assert (first[1].y != second[1].y).any()
+    assert echo_of_held_out_labels() > 0.56
+
+
+def test_a_folds_weights_are_chosen_without_its_own_rows():
+    problem = make_problem(*blobs(200, keep=0.5, spread=6)[:2])
+    trials = [evaluate(problem, each, None, None) for each in QUICK[:4]]
+    # One candidate is given the answers of fold 0, which any weights that saw them would favour.
+    knowing = np.where(
+        problem.folds.fold_of_scored[:, None] == 0, problem.held_out.truth, trials[2].outputs
+    )
+    fair, tempted = (
+        select(each, problem.held_out, problem.folds).weights
+        for each in (trials, [*trials[:2], replace(trials[2], outputs=knowing), trials[3]])
+    )
+    assert_array_equal(fair[0], tempted[0])
+    assert (tempted[1:, 2] > fair[1:, 2]).all()
 
 
 def test_a_student_does_not_echo_a_rows_own_pseudo_label():

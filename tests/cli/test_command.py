@@ -48,7 +48,7 @@ def test_label(labeled):
     folder, said, truth = labeled
     before, after = as_text(folder / "t.csv"), as_text(folder / "t.labeled.csv")
     given = before["Kind"] != ""
-    assert list(after) == [*before, "Kind_source", "Kind_confidence"]
+    assert list(after) == [*before, "Kind_source", "Kind_confidence", "Kind_guess"]
     assert after.assign(Kind=after["Kind"].where(given, ""))[list(before)].equals(before)
     assert (after["Kind"] == truth).mean() > 0.97
     assert after["Kind_source"].tolist() == np.where(given, "given", "predicted").tolist()
@@ -61,6 +61,9 @@ def test_label(labeled):
         "t.labeled.csv",
     ):
         assert words in said
+    verdict = said.split("\n\n")[-1].splitlines()
+    assert len(verdict) <= 6
+    assert [verdict[i].split()[0] for i in (0, 1, -2, -1)] == ["Filled", "The", "Wrote", "Next,"]
     assert json.loads((folder / "s.json").read_text())["rows"]["filled"] == 105
     assert "Results by class" in (folder / "r.html").read_text()
 
@@ -163,7 +166,7 @@ def test_suggest_gives_spreadsheet_row_numbers(labeled):
         ("label t.csv -t size --max-error 0.1", "read as numbers"),
         ("label t.csv -t kind --task regression", "finite numbers, but the column 'Kind' holds"),
         ("label t.csv -t kind --save x --candidate helpers:BASELINE", "cannot store"),
-        ("label t.labeled.csv -t kind", "earlier output"),
+        ("predict m t.labeled.csv", "earlier output"),
         ("predict t.csv t.csv", "not a coensemble model"),
         ("predict m s.json", "not a JSON object"),
     ],

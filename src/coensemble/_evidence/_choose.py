@@ -30,6 +30,7 @@ class Chooser:
         reaches = squared[:, -1]
         self._usual = float(np.median(reaches[reaches > 1e-4].tolist() or 1))
         self._reach = np.maximum(reaches, self._usual / 4)
+        self._spacing = squared[:, min(3, squared.shape[1] - 1)]
         weights = np.exp(-squared / self._usual)
         starts = np.arange(0, index.size + 1, index.shape[1])
         self._nearby = sparse.csr_array((weights.ravel(), index.ravel(), starts))
@@ -46,12 +47,18 @@ class Chooser:
             return np.full(len(self.points), np.inf)
         return nearest(self.points, self.points[known], 1)[1][:, 0]
 
-    def until_repeat(self, rows: Array) -> Array:
-        """Return `rows` up to the first that is a near-copy of an earlier one."""
+    def without_copies(self, rows: Array) -> Array:
+        """Return the start of a random order of `rows`, without near-copies of earlier ones.
+
+        A few copies are put off. It ends where more would be, as it would then be no random draw.
+        """
+        kept: list[int] = []
         for n, row in enumerate(rows):
-            if not self._is_apart(squared_norms(self.points[rows[:n]] - self.points[row])).all():
-                return rows[:n]
-        return rows
+            if self._is_apart(squared_norms(self.points[kept] - self.points[row])).all():
+                kept.append(row)
+            elif n - len(kept) > n / 5:
+                break
+        return np.array(kept, dtype=int)
 
     def cover(self, n: int, known: Array, is_open: Array) -> Array:
         """Return the most central rows of the largest clusters that have no known row.
@@ -80,8 +87,8 @@ class Chooser:
         """Return rows that greedily cover the model's `doubt`, which is from 0 to 1 for each row.
 
         A row is worth its own doubt and its neighbours', and each pick, like each row that is
-        `waiting` for its answer, settles the doubt around it. One pick in twenty is from the tightest
-        group of rows that is far from all known ones: a rare class, or one that nobody named.
+        `waiting` for its answer, settles the doubt around it. One pick in twenty is from the
+        tightest group of rows that is far from all known ones: it may be a class without a label.
         """
         doubt, gaps = np.where(is_open, doubt, 0) ** 2, self._gaps(known)
         picks: list[int] = []
@@ -97,7 +104,7 @@ class Chooser:
             settle(row)
         while len(picks) < n and is_fresh.any():
             if len(known) and (len(known) + len(picks) + 1) % _EXPLORE_EVERY == 0:
-                worth = gaps / (self._reach + self._usual)
+                worth = gaps / (self._spacing + self._usual)
             else:
                 worth = self._nearby @ doubt
             picks.append(int(np.where(is_fresh, worth, -1).argmax()))

@@ -76,17 +76,18 @@ def expected_errors(held: HeldOut, confidence: Array) -> tuple[Array, Array]:
 
 
 def estimate_accuracy(
-    held: HeldOut, confidence: Array, n_filled: int, unseen: float
+    held: HeldOut, confidence: Array, n_filled: int, unseen: float, steering: float = 1.0
 ) -> dict[str, Any]:
     """Return the accuracy of the filled rows, and whether the model is better than guessing.
 
     This is a model-assisted estimate: the `confidence` of many filled rows says how hard they
     are, and the few held-out rows say what a confidence is worth. A share `unseen` of the rows is
-    taken to be of classes that nobody labeled.
+    taken to be of classes that nobody labeled. `steering` is these rows' share of all the
+    held-out rows by which the search chose its models.
     """
     if not is_enough(held.groups):
         return no_estimate()
-    foretold, of_filled = expected_errors(held, confidence if len(confidence) else held.confidence)
+    foretold, of_filled = expected_errors(held, confidence)
     surprises, rate = 1 - held.correct - foretold, foretold.mean()
     # The share of the errors' variance that the confidence does not explain.
     unexplained = (surprises @ surprises + foretold @ (1 - foretold) + 1) / (
@@ -94,7 +95,9 @@ def estimate_accuracy(
     )
     size = effective_size(held.groups, surprises, n_filled) / (_SHARED_TRAINING * unexplained)
     error = of_filled.mean()
-    estimate = (1 - unseen) * max(1 - error - _LUCK * np.sqrt(error * (1 - error) / size), 0)
+    estimate = (1 - unseen) * max(
+        1 - error - _LUCK * steering * np.sqrt(error * (1 - error) / size), 0
+    )
     auc, ranks_well = _ranking(held)
     is_better = ranks_well or _beats_commonest(held)
     return {
@@ -114,7 +117,7 @@ def _beats_commonest(held: HeldOut) -> bool:
 
 
 def _ranking(held: HeldOut) -> tuple[float | None, bool]:
-    """Return the mean area under the classes' ROC curves, and whether it is clearly above a half."""
+    """Return the classes' mean ROC AUC, and whether it is clearly above a half."""
     n, counts = len(held.y), np.bincount(held.y, minlength=held.proba.shape[1])
     if (n_classes := np.count_nonzero(counts)) < 2:
         return None, False
@@ -167,8 +170,8 @@ def class_results(
     results = []
     for k in range(n_classes):
         size = effective_size(held.groups, errors[:, k], n_filled)
-        # Half a row of doubt keeps the interval open for a class without errors.
-        reach = Z * np.sqrt((errors[:, k].var() + 0.5 / size) / size)
+        # Half a row of doubt, or half a small class, keeps the interval open without errors.
+        reach = Z * np.sqrt((errors[:, k].var() + min(0.5 / size, 0.5 / n_classes)) / size)
         bounds = np.clip([shares[k] - reach, shares[k] + reach], 0, 1)
         interval = ((given[k] + n_filled * bounds) / n_rows).tolist()
         results.append(
@@ -183,7 +186,8 @@ def class_results(
 
 
 def _mean(values: Array) -> float | None:
-    return float(values.mean()) if len(values) else None
+    """Return the mean, unless there are too few values for it to mean anything."""
+    return float(values.mean()) if len(values) >= 5 else None
 
 
 def error_bounds(held: HeldOut, unseen: float) -> tuple[Array, Array]:

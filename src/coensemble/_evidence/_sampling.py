@@ -29,18 +29,23 @@ def sampling_p_value(places: Array, keys: Array, labeled: Array, others: Array) 
     """
     labeled, others = labeled[at_most(len(labeled), _MAX_LABELED, 0)], others[:_MAX_OTHERS]
     shifts = stats.mannwhitneyu(places[labeled], places[others], method="asymptotic").pvalue
+    closeness = _closeness(places[labeled], places[others])
     p_values = [
         np.nanmin(shifts, initial=1) * len(shifts),
         _ends_p_value(keys[labeled], keys[others]),
-        _neighbors_p_value(places[labeled], places[others]),
-        # Two labeled rows are often each other's nearest, which widens the spread of the ranks.
-        rank_p_value(*_gaps(places[labeled], places[others]), inflation=1.4),
     ]
+    if places.shape[1] > 2:
+        # Two labeled rows are often each other's nearest, which widens the spread of the ranks.
+        apart = rank_p_value(*_gaps(places[labeled], places[others]), inflation=1.4)
+        p_values += [2 * stats.norm.sf(abs(closeness)), apart]
+    else:
+        # Along one or two columns, evenly spaced labels are as good a sample as random ones.
+        p_values.append(stats.norm.sf(closeness))
     return float(min(1, len(p_values) * min(p_values)))
 
 
 def rank_p_value(first: Array, second: Array, inflation: float = 1.0) -> float:
-    """Return Mann and Whitney's two-sided p-value, for a standard error `inflation` times theirs."""
+    """Return Mann and Whitney's two-sided p-value, with the standard error times `inflation`."""
     if min(len(first), len(second)) < 2 or np.ptp(np.r_[first, second]) == 0:
         return 1.0
     p_value = stats.mannwhitneyu(first, second, method="asymptotic").pvalue
@@ -59,20 +64,21 @@ def _ends_p_value(labeled: Array, others: Array) -> float:
     return float(2 * smallest * max(marks.shape[1], 1))
 
 
-def _neighbors_p_value(labeled: Array, others: Array) -> float:
+def _closeness(labeled: Array, others: Array) -> float:
+    """Return how much more often than by chance labeled rows are neighbours, as a z-score."""
     rng = np.random.default_rng(0)
     # Random order, so that ties between duplicate rows do not favour the labeled ones.
     order = rng.permutation(len(labeled) + len(others))
     X = np.vstack([labeled, others])[order]
     neighbors = nearest(X, X, 6)[0]
 
-    def closeness(marks: Array) -> float:
+    def n_pairs(marks: Array) -> float:
         return float(marks[neighbors[marks]].sum())
 
     is_labeled = order < len(labeled)
-    by_chance = [closeness(rng.permutation(is_labeled)) for _ in range(200)]
-    excess = (closeness(is_labeled) - np.mean(by_chance)) / (np.std(by_chance) + 1)
-    return float(2 * stats.norm.sf(abs(excess) / 1.2))
+    by_chance = [n_pairs(rng.permutation(is_labeled)) for _ in range(200)]
+    excess = (n_pairs(is_labeled) - np.mean(by_chance)) / (np.std(by_chance) + 1)
+    return float(excess / 1.2)
 
 
 def _gaps(labeled: Array, others: Array) -> tuple[Array, Array]:

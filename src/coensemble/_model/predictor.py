@@ -71,9 +71,10 @@ class ErrorRates(Record):
                 f"{limit}: that takes at least {n_needed:,} labels of rows drawn at random, and "
                 f"there are {n_rows:,}."
             )
+        best = np.ceil(100 * self.errors.min())
         return (
-            f"{limit}: the {n_rows:,} held-out labels allow {np.ceil(100 * self.errors.min()):.0f}% "
-            f"at best. It takes {n_needed:,} confident rows in a row without a mistake."
+            f"{limit}: the {n_rows:,} held-out labels allow {best:.0f}% at best. It takes "
+            f"the {n_needed:,} surest of them to be right, or more with a few mistakes."
         )
 
     def sets(self, proba: Array, coverage: float) -> Array:
@@ -122,7 +123,7 @@ class Ensemble(Record):
         return encode(self.encoder, X, embed=embed)
 
     def facing(self, X: Table) -> tuple[Self, list[Drift]]:
-        """Return how the columns of `X` have changed, and this predictor distrusting broken ones."""
+        """Return this predictor distrusting the broken columns of `X`, and all that changed."""
         if self.profile is None or not isinstance(self.encoder, TableEncoder):
             return self, []
         found = find_drift(self.profile, self.encoder, as_frame(X))
@@ -210,7 +211,7 @@ class Predictor(Ensemble):
         return 1 - margins(outputs)
 
     def guesses(self, outputs: Array) -> dict[str, Array]:
-        """Return each row's `guess`, its `confidence`, the `runner_up`, and the `likeliest` nine."""
+        """Return each row's `guess`, `confidence`, `runner_up` and nine `likeliest` classes."""
         ranked = np.argsort(-outputs * self.class_weight, axis=1, kind="stable")[:, :9]
         names = self.classes.astype(object)[ranked]
         return {

@@ -20,10 +20,11 @@ def wilson(share: float, size: float, z: float) -> list[float]:
 def bound_level(n_rows: int) -> float:
     """The chance with which each of the error bounds from `n_rows` ranked rows may fail.
 
-    Any of them may be the one that is used. At this level, all of them together wrongly pass a
-    limit in at most 10% of samples, even if the error is at that limit among all rows alike.
+    Any of them may be the one that is used. The formula is fitted to the exact chance that one of
+    them wrongly passes a limit of up to 0.3, and keeps that below 10% even in the worst case: an
+    error that is at the limit among all rows alike.
     """
-    return 0.16 / np.log(max(n_rows, 5))
+    return 0.08 / (1 + 0.42 * np.log(max(n_rows / 8, 1)) ** 1.9)
 
 
 def rows_needed(max_error: float) -> int:

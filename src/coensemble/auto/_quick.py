@@ -21,14 +21,14 @@ from coensemble.auto._result import (
     points_view,
 )
 from coensemble.auto._search import Clock, Fitter, Outcome, Plan, Runner, search
-from coensemble.auto._targets import Conclusion, Folds, Target, Validation
+from coensemble.auto._targets import Conclusion, Folds, Target
 from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
 
 
 @dataclass(frozen=True, eq=False)
 class QuickFit:
-    """One fit. `outputs` are those of the table's rows in its order, of which labeled ones are first."""
+    """One fit. `outputs` has a row for each of the prepared table's; zeros if it is labeled."""
 
     prepared: Prepared
     outcome: Outcome
@@ -48,7 +48,7 @@ class QuickFit:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        is_outlier = find_unfamiliar(self.prepared.problem.workspace, self.labels.origins)
+        is_outlier = find_unfamiliar(self.prepared.problem.workspace, self.labels)
         found = (self.labels, self.conclusion, is_outlier, self.n_unlabeled)
         return describe(self.prepared, self.outcome, *found)
 
@@ -107,12 +107,15 @@ class QuickLearner:
         problem, candidates = prepared.problem, quick_candidates(target.kind, table.contents)
         if len(np.unique(target.strata)) < 2:
             candidates = [each for each in candidates if each.names and problem.names]
+        if not problem.folds and table.encoder_names:
+            # Without held-out labels all members weigh the same, and words alone know too little.
+            candidates = [each for each in candidates if each.blocks != ("sparse",)]
         if not candidates or len(problem.unlabeled) == 0:
             return None
         runner = Runner(InlineExecutor(problem), Clock(), len(candidates))
         outcome = search(problem, Plan(candidates), runner)
         labels = judge_labels(data, prepared, outcome)
-        validation = Validation.of(problem.folds, outcome.final.outputs, labels.is_representative)
+        validation = labels.validation(problem.folds, outcome.final.outputs)
         ensemble, mean = assemble(prepared, outcome, 1)
         predictor: Ensemble = target.make_predictor(ensemble, validation)
         filled, n_unlabeled = predictor.finish(mean, table.features), len(data.unlabeled)

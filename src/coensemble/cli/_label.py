@@ -22,7 +22,7 @@ from coensemble.cli._learn import fit, make_model
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
 from coensemble.cli._terminal import column_lines, name_of, progress_bar, say, target_line
-from coensemble.cli._verdict import doubts_line, next_step, why_empty
+from coensemble.cli._verdict import doubts_line, next_step
 from coensemble.cli._write import write
 
 
@@ -97,7 +97,7 @@ class Filled:
         summary = self.summary
         lines = [
             f"{self.job.describe(self.counts)}, from {summary['rows']['labeled']:,} given labels.",
-            why_empty(self.job),
+            self.job.why_empty(),
             accuracy_sentence(summary),
             doubts_line(summary, self.counts, self.data.X.index),
         ]

@@ -13,7 +13,6 @@ from coensemble._utils.errors import InputError
 from coensemble.cli._options import Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
 from coensemble.cli._terminal import name_of, say
-from coensemble.cli._verdict import why_empty
 from coensemble.cli._write import write
 
 
@@ -46,7 +45,7 @@ def run(
         job = Job(saved.predictor, saved.target or "label", filling, no_label, conventions)
         job = job.facing(file)
         counts = write(job, file, output, jobs, client)
-    lines = [*file.notes, f"{job.describe(counts)}.", why_empty(job)]
+    lines = [*file.notes, f"{job.describe(counts)}.", job.why_empty()]
     if job.drift:
         lines.append(f"Warning: {describe_drift(job.drift)} The model's accuracy is unknown here.")
     say([*filter(None, lines), f"Wrote {name_of(output)}"], [output])

@@ -6,17 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from coensemble._evidence.report import checks_needed, figure_of, warning_sentences
-from coensemble._model.filling import UNSURE, Job
-from coensemble._model.predictor import Predictor
+from coensemble._model.filling import UNSURE
 from coensemble.cli._options import Labeling, Reading
-
-
-def why_empty(job: Job) -> str:
-    """Return why `--max-error` let no row be filled, if that is so."""
-    limit, predictor = job.filling.max_error, job.predictor
-    if limit is None or not isinstance(predictor, Predictor) or predictor.threshold(limit) <= 1:
-        return ""
-    return predictor.error_rates.why_no_threshold(limit)
 
 
 def doubts_line(summary: dict[str, Any], counts: Counter[Any], row_numbers: Sequence[Any]) -> str:

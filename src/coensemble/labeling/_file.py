@@ -1,7 +1,7 @@
 """The answers file: rows of a table, each with a cell for its label.
 
-`suggest` writes one to be filled in, and `review` keeps its answers in one. It is stored data, which
-docs/answers.md describes: a change needs a new `FORMAT`, and the old one must still be read.
+`suggest` writes one to be filled in, and `review` keeps its answers in one. It is stored data,
+which docs/answers.md describes: a change needs a new `FORMAT`, and the old one must still be read.
 """
 
 from collections.abc import Sequence
@@ -76,7 +76,7 @@ def class_lines(names: Names, classes: Sequence[Any]) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class AnswersFile:
-    """The answered lines of the file `name`, by their line numbers, and the `classes` that it names.
+    """The answered lines of the file `name`, by number, and the `classes` that it names.
 
     `lines` has the `label`, `origin`, `row` and `key` of each, and `cells` its copy of the row.
     """
@@ -105,7 +105,7 @@ def read_answers(path: Path, names: Names, no_label: list[str]) -> AnswersFile:
     lines = lines.assign(label=labels, row=pop(names.row), origin=lines.origin.replace("", FOUND))
     if newer := set(lines["format"]) - {"", str(FORMAT)}:
         raise InputError(
-            f"{path} has format {listing(newer)}; this coensemble reads format {FORMAT}. Upgrade it."
+            f"{path} has format {listing(newer)}; this version reads {FORMAT}. Upgrade coensemble."
         )
     split = split_cells(labels, no_label)
     lines, frame = lines[~split.is_blank[split.index]], frame[~split.is_blank[split.index]]

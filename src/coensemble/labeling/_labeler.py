@@ -168,7 +168,7 @@ class ActiveLabeler:
         checks = np.flatnonzero(is_open)[:n]
         with one_thread():
             if not random:
-                checks = self._chooser.until_repeat(checks[: min(n_wanted, -(-n // 2))])
+                checks = self._chooser.without_copies(checks[: min(n_wanted, -(-n // 2))])
             is_open[checks] = False
             known, pending = np.flatnonzero(~is_open), np.r_[np.flatnonzero(is_away), checks]
             if fit is None or len(answered) + len(away) < _COVERING_ANSWERS:

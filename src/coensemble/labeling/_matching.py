@@ -96,8 +96,8 @@ def _assign(answers: "AnswersFile", options: list[tuple[int, dict[int, str]]]) -
         if len(set(fitting.values())) != 1:
             problem = "fits several different rows" if fitting else "fits no row"
             raise InputError(
-                f"The answer in row {line} of {answers.name} {problem} of the table, which may have "
-                "changed since. Use the table that it was made for, or delete that answer."
+                f"The answer in row {line} of {answers.name} {problem} of the table, which may "
+                "have changed. Use the table that it was made for, or delete that answer."
             )
         # Rows that are alike in every cell are interchangeable.
         same = (number if number > 0 else -line, *fitting)

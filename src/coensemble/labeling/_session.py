@@ -1,4 +1,4 @@
-"""A labelling loop for a person who does not wait: answers are stored at once, and learned behind."""
+"""A labelling loop that keeps nobody waiting: answers are stored at once, and learned behind."""
 
 import threading
 from collections import deque

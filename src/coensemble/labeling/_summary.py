@@ -48,5 +48,5 @@ def summary_without_model(answers: Answers, table: EncodedTable) -> dict[str, An
         "fallbacks": table.fallbacks,
         "timings": {},
         **{name: [] for name in ("members", "trials", "skipped", "notes")},
-        **dict.fromkeys(["cut_short", "interrupted", "distilled"], False),
+        **dict.fromkeys(["cut_short", "interrupted", "distilled", "grouped"], False),
     }

@@ -76,10 +76,14 @@ def _error_sentence(error: dict[str, Any]) -> str:
 
 
 def accuracy_sentence(summary: dict[str, Any]) -> str:
-    if (accuracy := figure_of(summary))["verdict"] == "unknown":
+    if (figure := figure_of(summary))["verdict"] == "unknown":
         return _unknown_sentence(summary)
-    if "error" in summary:
-        return _error_sentence(accuracy)
+    sentence = _error_sentence(figure) if "error" in summary else _classes_sentence(summary)
+    return sentence + " That is for groups that have no label." * summary.get("grouped", False)
+
+
+def _classes_sentence(summary: dict[str, Any]) -> str:
+    accuracy = summary["accuracy"]
     low, high = map(percent, accuracy["interval"])
     figure = f"{percent(accuracy['estimate'])} (90% interval: {low} to {high})"
     guessing = f"always naming the commonest class gives {percent(accuracy['guessing'])}"
@@ -91,11 +95,12 @@ def accuracy_sentence(summary: dict[str, Any]) -> str:
     sentence = f"{asked}The accuracy of {what} is about {figure}"
     if accuracy["guessing"] < accuracy["interval"][0] or (accuracy.get("auc") or 0) < 0.55:
         return f"{sentence}."
-    return f"{sentence}; {guessing}, but the model does tell the classes apart (AUC {accuracy['auc']:.2f})."
+    ranking = f"the model does tell the classes apart (AUC {accuracy['auc']:.2f})"
+    return f"{sentence}; {guessing}, but {ranking}."
 
 
 def advice_sentence(summary: dict[str, Any]) -> str:
-    """Return whether to go on labelling, from the `progress` of a loop; empty if that is unknown."""
+    """Return whether to go on with a labelling loop; empty if that is unknown."""
     progress = summary["progress"]
     if progress["gain"] is None:
         return ""

@@ -75,6 +75,13 @@ class Job:
     def describe(self, counts: Counter[Any]) -> str:
         return self.filler(self.target).describe(counts)
 
+    def why_empty(self) -> str:
+        """Return why `--max-error` lets no row be filled, if that is so."""
+        limit, predictor = self.filling.max_error, self.predictor
+        if limit is None or not isinstance(predictor, Predictor) or predictor.threshold(limit) <= 1:
+            return ""
+        return predictor.error_rates.why_no_threshold(limit)
+
     def reading(self, rows: pd.DataFrame) -> Predictor | NumberPredictor:
         """Return the predictor for a new file that starts with these `rows`."""
         if not isinstance(self.predictor.encoder, TableEncoder):

@@ -105,7 +105,7 @@ class Categories(Record):
 
 
 def _find_levels(cells: pd.Series) -> tuple[Array, list[str], bool]:
-    """Return each cell's place among the column's levels, those levels, and whether case matters."""
+    """Return each cell's place among the levels, those levels, and whether case matters."""
     keep_case = case_matters(pc.unique(_cells.read_text(cells).drop_null()).to_pylist())
     index, levels = _levels(cells, keep_case)
     merged, distinct = pd.factorize(np.array(list(map(without_full_stop, levels)), object))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from coensemble._evidence import ENOUGH_LABELS, RANDOM
+from coensemble._evidence import CHOSEN, ENOUGH_LABELS, RANDOM
 from coensemble._tables.columns import read_groups, read_times
 from coensemble._tables.features import Features, as_frame
 from coensemble._tables.labels import as_column
@@ -73,12 +73,16 @@ def prepare(
     sample = compare_rows(compared, views, origins, groups, seed)
     times = _times(data, options)
     if groups is not None or times is not None:
-        sample = replace(sample, has_plain_folds=False)
+        sample = replace(sample, has_plain_folds=False, has_groups=groups is not None)
     together = sample.repeats if groups is None else groups[: len(target)]
     is_check = origins == RANDOM
     folds = Folds.stratified(target.strata, together, times, seed, few=parent is not None)
     if times is None and ENOUGH_LABELS <= is_check.sum() < 0.6 * len(target):
-        folds = Folds.with_checks(target.strata, is_check, together, seed, few=parent is not None)
+        # Beside skewed labels the checks teach the most, so a fold's model must not lack many.
+        is_mostly_chosen = np.mean(origins == CHOSEN) > 0.25
+        n_folds = (4, 3) if is_mostly_chosen else (3, 7)
+        n_folds = n_folds if parent is None else (2, 2 if is_mostly_chosen else 5)
+        folds = Folds.with_checks(target.strata, is_check, together, seed, n_folds)
     problem = Problem(workspace, target, folds, data.given_weight(table.rows), seed, names)
     return Prepared(problem, table, sample)
 

@@ -27,6 +27,8 @@ class Sample:
     repeats: Array | None = None
     #: Whether a held-out row is as far from the training rows as an unlabeled one, by design.
     has_plain_folds: bool = True
+    #: Whether the user named groups, so that the figures are for groups without a label.
+    has_groups: bool = False
 
 
 def compare_rows(
@@ -41,9 +43,12 @@ def compare_rows(
         groups, repeats = found
     sides = [np.flatnonzero(origins == FOUND), np.arange(n_labeled, len(workspace))]
     if groups is not None:
-        # The rows of a group are no independent draws, so each group is represented once.
         codes = group_codes(groups)
-        sides = [rows[np.sort(np.unique(codes[rows], return_index=True)[1])] for rows in sides]
+        apart = sides[1][~np.isin(codes[sides[1]], codes[:n_labeled])]
+        if repeats is not None or len(apart) > len(sides[1]) / 2:
+            # Whole groups were labeled, so it is groups that are compared, by one row of each.
+            sides = [sides[0], apart if len(apart) else sides[1]]
+            sides = [rows[np.sort(np.unique(codes[rows], return_index=True)[1])] for rows in sides]
     if len(sides[0]) == 0:
         return Sample(origins, None, repeats)
     p_value = sampling_p_value(places, _sort_keys(table), *sides)
@@ -51,7 +56,7 @@ def compare_rows(
 
 
 def _sort_keys(table: EncodedTable) -> Array:
-    """Return whatever the table may have been sorted by: its dense features, and its texts' order."""
+    """Return what the table may have been sorted by: dense features, and the ranks of texts."""
     if not isinstance(table.encoder, TableEncoder):
         return np.zeros((len(table.rows), 0))
     keys = [table.features.join("dense")]

@@ -1,4 +1,4 @@
-"""What a search leaves: the predictor, the filled rows, the summary, and an overview of the rows."""
+"""What a search leaves: the predictor, the filled rows, the summary, and an overview."""
 
 from coensemble.auto._result._explain import Overview, points_view
 from coensemble.auto._result._representative import Representation, judge_labels

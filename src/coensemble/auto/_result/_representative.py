@@ -11,6 +11,7 @@ from coensemble._utils.linalg import at_most, total
 from coensemble._utils.typing import Array
 from coensemble.auto._prepare import Prepared
 from coensemble.auto._search import N_PARTS, TAUGHT_ROWS, Outcome
+from coensemble.auto._targets import Folds, Validation
 from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
 
@@ -27,6 +28,10 @@ class Representation:
     origins: Array
     is_representative: Array
     is_skewed: bool | None
+    has_groups: bool
+
+    def validation(self, folds: Folds, outputs: Array) -> Validation:
+        return Validation.of(folds, outputs, self.is_representative, self.has_groups)
 
     def describe(self) -> dict[str, Any]:
         counts = {origin: int(np.sum(self.origins == origin)) for origin in ORIGINS}
@@ -51,11 +56,11 @@ def judge_labels(data: TrainingSet, prepared: Prepared, outcome: Outcome) -> Rep
         is_representative[:] = False
     elif is_random.sum() >= ENOUGH_LABELS > is_found.sum():
         is_representative = is_random
-    return Representation(sample.origins, is_representative, is_skewed)
+    return Representation(sample.origins, is_representative, is_skewed, sample.has_groups)
 
 
 def _is_sorted_by_label(data: TrainingSet, prepared: Prepared, outcome: Outcome) -> bool:
-    """Whether the labels are a block in sorted order, in a table whose columns could not show it."""
+    """Whether the labels are one sorted block, and the columns say too little to show it."""
     problem, is_found = prepared.problem, prepared.sample.origins == FOUND
     rows, y, held = data.labeled[is_found], problem.target.y[is_found], problem.held_out
     if len(rows) < ENOUGH_LABELS or np.ptp(rows) >= len(rows) or len(held) == 0:

@@ -20,7 +20,6 @@ from coensemble.auto._result._representative import judge_labels
 from coensemble.auto._result._summary import describe
 from coensemble.auto._result._trust import fit_trust
 from coensemble.auto._search import Outcome
-from coensemble.auto._targets import Validation
 from coensemble.base import TrainingSet, take
 
 _PROFILED_ROWS = 5000
@@ -62,15 +61,15 @@ def make_result(
     problem, table = prepared.problem, prepared.table
     workspace, target = problem.workspace, problem.target
     with ThreadPoolExecutor(n_threads) as threads:
-        trusting = threads.submit(
-            fit_trust, workspace, table.is_measured, prepared.sample.origins, problem.seed
-        )
         judging = threads.submit(judge_labels, data, prepared, outcome)
+        trusting = threads.submit(
+            lambda: fit_trust(workspace, table.is_measured, judging.result(), problem.seed)
+        )
         ensemble, mean = assemble(prepared, outcome, n_threads)
         overview = make_overview(prepared, mean)
     (trust, is_outlier), labels = trusting.result(), judging.result()
 
-    validation = Validation.of(problem.folds, outcome.final.outputs, labels.is_representative)
+    validation = labels.validation(problem.folds, outcome.final.outputs)
     predictor = target.make_predictor(replace(ensemble, trust=trust), validation)
     predictor = replace(predictor, profile=_profile(data, prepared, overview))
     predictor, cost = _speed_up(data, prepared, predictor, outcome, n_unlabeled, n_threads)

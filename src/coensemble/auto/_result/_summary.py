@@ -9,7 +9,7 @@ from coensemble._utils.typing import Array
 from coensemble.auto._prepare import Prepared
 from coensemble.auto._result._representative import Representation
 from coensemble.auto._search import Outcome, Problem
-from coensemble.auto._targets import Conclusion, Validation
+from coensemble.auto._targets import Conclusion
 
 _LISTED_ROWS = 1000
 
@@ -22,12 +22,13 @@ def describe(
     is_outlier: Array,
     n_unlabeled: int,
 ) -> dict[str, Any]:
-    """Return the summary. `is_outlier` marks the problem's unlabeled rows that are far from labels."""
+    """Return the summary. `is_outlier` marks the unlabeled rows that are far from all labels."""
     rows = prepared.table.rows
     outliers = np.sort(rows[len(prepared.problem.target) :][is_outlier])
     return conclusion.summary | {
         "labels": labels.describe(),
-        "gain": _describe_gain(prepared.problem, outcome, labels.is_representative, n_unlabeled),
+        "grouped": labels.has_groups,
+        "gain": _describe_gain(prepared.problem, outcome, labels, n_unlabeled),
         "warnings": {
             "suspect_labels": [{"row": int(rows[i]), **s} for i, s in conclusion.suspects.items()],
             "unfamiliar_share": len(outliers) / max(len(is_outlier), 1),
@@ -80,7 +81,7 @@ def _describe_search(prepared: Prepared, outcome: Outcome, n_unlabeled: int) -> 
 
 
 def _describe_gain(
-    problem: Problem, outcome: Outcome, is_representative: Array, n_unlabeled: int
+    problem: Problem, outcome: Outcome, labels: Representation, n_unlabeled: int
 ) -> dict[str, Any]:
     """Return what the unlabeled rows gained, and which ensemble was kept."""
     measure = problem.target.measure
@@ -92,7 +93,7 @@ def _describe_gain(
     if uses.any() and outcome.supervised is not None:
         # The blend was chosen on these rows, so it is the unguarded ensemble that is compared.
         ours, theirs = (
-            Validation.of(problem.folds, each.outputs, is_representative).representative
+            labels.validation(problem.folds, each.outputs).representative
             for each in (outcome.unguarded, outcome.supervised)
         )
         if is_enough(ours.groups):

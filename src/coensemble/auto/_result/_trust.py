@@ -7,24 +7,27 @@ from coensemble._evidence import CHOSEN, find_outliers
 from coensemble._tables.features import Join
 from coensemble._utils.linalg import at_most, dense
 from coensemble._utils.typing import Array
+from coensemble.auto._result._representative import Representation
 from coensemble.auto._workspace import COMPONENTS, Workspace
 
 # What is left of the confidence of a row in a region without labels.
 _TRUST_IN_OUTLIERS = 0.25
 
 
-def find_unfamiliar(workspace: Workspace, origins: Array) -> Array:
+def find_unfamiliar(workspace: Workspace, labels: Representation) -> Array:
     """Return which of the unlabeled rows are in groups that have no label.
 
-    The first rows of the workspace have labels, of these `origins`.
+    Chosen labels keep away from what is easy, and the checks beside a skewed sample are sparse;
+    neither is a reason for distrust. A skewed sample alone is.
     """
-    if (n_labeled := len(origins)) in (0, len(workspace)):
+    if (n_labeled := len(labels.origins)) in (0, len(workspace)):
         return np.zeros(len(workspace) - n_labeled, dtype=bool)
-    return find_outliers(workspace.view(COMPONENTS).X, n_labeled, int(np.sum(origins == CHOSEN)))
+    n_random = labels.is_representative.sum() or np.sum(labels.origins != CHOSEN)
+    return find_outliers(workspace.view(COMPONENTS).X, n_labeled, int(n_random))
 
 
 def fit_trust(
-    workspace: Workspace, is_measured: Array, origins: Array, seed: int
+    workspace: Workspace, is_measured: Array, labels: Representation, seed: int
 ) -> tuple[list[Transform], Array]:
     """Return transforms that give a row's trust, and which unlabeled rows they distrust.
 
@@ -32,7 +35,7 @@ def fit_trust(
     marks. The other notices groups of rows without a label among the principal components.
     """
     join = Join(["dense" if "dense" in workspace.features.blocks else "sparse"])
-    X, n_labeled = join(workspace.features), len(origins)
+    X, n_labeled = join(workspace.features), len(labels.origins)
     ranges = dense(X[:n_labeled].max(axis=0) - X[:n_labeled].min(axis=0)).ravel() * is_measured
     scale = Scale(np.zeros(len(ranges)), 1 / np.where(ranges > 0, ranges, np.inf))
     scaled = scale(X)
@@ -45,7 +48,7 @@ def fit_trust(
         trust.append(Chain([Join(["embedding"]), dip]))
     if len(workspace) == n_labeled:
         return trust, np.zeros(0, dtype=bool)
-    components, is_outlier = workspace.view(COMPONENTS), find_unfamiliar(workspace, origins)
+    components, is_outlier = workspace.view(COMPONENTS), find_unfamiliar(workspace, labels)
     if is_outlier.any():
         anchors = at_most(len(workspace), 4000, seed)
         values = np.r_[np.ones(n_labeled), np.where(is_outlier, _TRUST_IN_OUTLIERS, 1)]

@@ -144,6 +144,8 @@ class Classes(Target):
         how = (predictor.inverse_temperature, predictor.class_weight)
         held, decided = self._hold_out(validation.representative, *how), predictor.decide(filled)
         confidence = filled[np.arange(len(filled)), decided]
+        if validation.has_groups or len(filled) == 0:
+            confidence = held.confidence
         given, counts = (np.bincount(each, minlength=self.n_outputs) for each in (self.y, decided))
         # Good and Turing: classes with one label tell how much of the table has classes with none.
         n_alone = np.sum(given[self.y[validation.unscored]] == 1)
@@ -152,10 +154,11 @@ class Classes(Target):
             true_proba = np.sort(held.proba[np.arange(len(held.y)), held.y])
             rates = ErrorRates(true_proba, *error_bounds(held, unseen))
             predictor = replace(predictor, error_rates=rates)
+        steering = len(held.y) / max(len(validation.scored), 1)
         results, names = class_results(held, given, filled, n_unlabeled), self._json_names()
         summary = {
             "task": "classification",
-            "accuracy": estimate_accuracy(held, confidence, n_unlabeled, unseen),
+            "accuracy": estimate_accuracy(held, confidence, n_unlabeled, unseen, steering),
             "classes": [
                 {"name": name, "given": int(given[k]), "filled": int(counts[k]), **results[k]}
                 for k, name in enumerate(names)
@@ -169,7 +172,7 @@ class Classes(Target):
                 "predicted": names[scored.predicted[i]],
                 "confidence": float(scored.confidence[i]),
             }
-            for i in suspect_labels(scored)
+            for i in suspect_labels(scored, given)
         }
         return Conclusion(predictor, summary, suspects)
 
@@ -179,7 +182,7 @@ class Classes(Target):
             return {"metric": {"name": self.metric, "score": None}, "confusion": [], "coverage": []}
         score = METRICS[self.metric].score(held.y, held.proba, held.predicted, weight)
         pairs, n_pairs = np.unique(np.c_[held.y, held.predicted], axis=0, return_counts=True)
-        ordered = np.sort(confidence if len(confidence) else held.confidence)[::-1]
+        ordered = np.sort(confidence)[::-1]
         errors = np.cumsum(expected_errors(held, ordered)[1])
         counts = np.unique(np.linspace(1, len(ordered), 40).astype(int))[::-1].tolist()
         return {

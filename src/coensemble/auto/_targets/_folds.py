@@ -34,21 +34,27 @@ class Folds:
 
     @classmethod
     def with_checks(
-        cls, strata: Array, is_check: Array, groups: Array | None, seed: int, *, few: bool = False
+        cls,
+        strata: Array,
+        is_check: Array,
+        groups: Array | None,
+        seed: int,
+        n_folds: tuple[int, int],
     ) -> Self:
         """Split the rows that were drawn at random into small folds of their own, after the others.
 
-        Those rows judge the result, and their folds' models lack only a few labels. A check is held
+        `n_folds` has the number of the others' folds and that of the checks'.
+        The checks judge the result, and their folds' models lack only a few labels. A check is held
         out even if it is alone in its class: it stands for the rows of classes without a label.
         """
         rows, others = np.arange(len(strata)), np.flatnonzero(~is_check)
         together = rows if groups is None else group_codes(groups)
         inner = labeled_folds(
-            strata[others], 2 if few else 4, groups=together[others], random_state=seed
+            strata[others], n_folds[0], groups=together[others], random_state=seed
         )
         checks = np.random.default_rng(seed).permutation(rows[is_check])
         tests = [others[test] for _, test in inner] + list(
-            map(np.sort, np.array_split(checks, 2 if few else 3))
+            map(np.sort, np.array_split(checks, n_folds[1]))
         )
         splits = [(rows[~np.isin(together, together[test])], test) for test in tests]
         return cls([pair for pair in splits if len(np.unique(strata[pair[0]])) > 1], groups)

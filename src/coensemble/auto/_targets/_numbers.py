@@ -122,7 +122,7 @@ class Numbers(Target):
     def make_predictor(self, ensemble: Ensemble, validation: Validation) -> NumberPredictor:
         scored = validation.scored
         errors = (scored.outputs - self.truth[scored.rows])[:, 0]
-        # Nothing may be known of the errors; they are then taken to be as large as the target varies.
+        # Errors of which nothing is known are taken to be as large as the target varies.
         predicted, errors = (scored.outputs[:, 0], errors) if len(scored) else ([0.0], [1.0])
         spread = fit_spread(np.array(predicted), np.array(errors), self.floor)
         scores = np.sort(self._scores(validation.representative, spread))

@@ -32,10 +32,13 @@ class Validation:
     scored: Scored
     representative: Scored
     unscored: Array
+    #: Whether the user's groups were held out, of which the filled rows' outputs say nothing.
+    has_groups: bool
 
     @classmethod
-    def of(cls, folds: Folds, outputs: Array, is_representative: Array) -> Self:
+    def of(cls, folds: Folds, outputs: Array, is_representative: Array, has_groups: bool) -> Self:
         scored = Scored(folds.scored, outputs, folds.group_of_scored)
         kept = is_representative[folds.scored]
         some = Scored(scored.rows[kept], outputs[kept], group_codes(scored.groups[kept]))
-        return cls(scored, some, np.setdiff1d(np.flatnonzero(is_representative), folds.scored))
+        unscored = np.setdiff1d(np.flatnonzero(is_representative), folds.scored)
+        return cls(scored, some, unscored, has_groups)

@@ -13,7 +13,7 @@ from coensemble.cli._options import Labeling, Learning, Reading
 
 
 class Finishing:
-    """Fills the table from the stored answers. `state` says how far that is; None before a start."""
+    """Fills the table from the stored answers. `state` says how far that is, once started."""
 
     def __init__(
         self, reading: Reading, labeling: Labeling, learning: Learning, output: Path | None

@@ -52,7 +52,7 @@ class Review:
         self.notes = [*data.notes, *data.file.notes, *labeler.encoded.fallbacks]
         if left_out := set(labeling.classes) - set(map(str, labeler.answers.classes)):
             self.notes.append(
-                f"The answers file has the classes, and {listing(sorted(left_out))} is none of them."
+                f"Not among the classes in the answers file: {listing(sorted(left_out))}."
             )
         self._about = {
             "table": reading.table.name,

@@ -19,7 +19,7 @@ from coensemble.cli.review._server import Server
 
 
 def answers_path(reading: Reading, target: str) -> Path:
-    """Return the file beside the table that keeps its answers, such as `tickets.csv.topic.answers.csv`."""
+    """Return the file that keeps a table's answers, such as `tickets.csv.topic.answers.csv`."""
     table = reading.table.resolve()
     parts = [re.sub(r"\W", "_", name_key(name))[:40] for name in (reading.sheet, target) if name]
     return table.with_name(".".join([table.name, *parts, "answers.csv"]))
@@ -53,10 +53,10 @@ def run(
     *,
     opens_browser: bool,
 ) -> None:
-    if not (reading.table.is_file() or reading.table.is_dir()) or output == Path("-"):
-        raise InputError(
-            f"review needs files to read and write; there is no file {reading.table if output != Path('-') else output}."
-        )
+    if Path("-") in (reading.table, output):
+        raise InputError("review reads and writes files, and cannot use - for either.")
+    if not (reading.table.is_file() or reading.table.is_dir()):
+        raise InputError(f"There is no file {reading.table}.")
     answers = answers_path(reading, labeling.target)
     with _alone_with(answers):
         server = Server(port)

@@ -40,7 +40,7 @@ _HEADERS = {
 
 
 class Server:
-    """Listens on the loopback address. Until it has a `review`, it reports the loading's progress."""
+    """Listens on the loopback address. Until it has a `review`, it reports progress."""
 
     def __init__(self, port: int):
         try:

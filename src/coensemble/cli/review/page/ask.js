@@ -2,7 +2,7 @@
 
 import { change, onState, refresh, showProblem, state } from "./api.js";
 import { fullCells, pictureAddress, similarRows } from "./cells.js";
-import { $, element, percent, setText } from "./dom.js";
+import { $, breakable, element, percent, setText } from "./dom.js";
 
 const N_KEYS = 9;
 const entry = $("entry");
@@ -44,7 +44,7 @@ function drawOptions() {
         "li",
         { id: `option-${i}`, role: "option", "aria-selected": String(i === active), onclick: () => answer(name) },
         (hasKeys || i === active) && element("kbd", {}, hasKeys ? i + 1 : "↵"),
-        element("bdi", {}, isNew ? `New class: ${name}` : name),
+        element("bdi", {}, breakable(isNew ? `New class: ${name}` : name)),
         name === current.guess && element("small", {}, state.figure.estimate === null ? "guess" : percent(current.confidence)),
       ),
     ),

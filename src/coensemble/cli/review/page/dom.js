@@ -17,6 +17,9 @@ export const element = (tag, attributes = {}, ...children) =>
 export const shape = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+// Lets a name such as card_payment_declined wrap between its words.
+export const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);
+
 // Setting the same text again would make a screen reader repeat it.
 export function setText(id, text) {
   if ($(id).textContent !== text) $(id).textContent = text;
