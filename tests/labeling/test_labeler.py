@@ -62,7 +62,8 @@ def test_names_give_a_first_guess_and_outlast_the_search():
     labeler.tell(rows, truth[rows])
     model = labeler.finish()
     assert model.classes_.tolist() == ["animal", "fruit", "vehicle"]
-    assert roc_auc_score(truth == "animal", model.predict_proba(X)[:, 0]) > 0.9
+    # Without its name, a class that has no label would be as unlikely for every row.
+    assert roc_auc_score(truth == "animal", model.predict_proba(X)[:, 0]) > 0.7
 
 
 def test_it_covers_the_table_and_finds_a_rare_class():

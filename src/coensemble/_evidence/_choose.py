@@ -33,7 +33,7 @@ class Chooser:
         self._spacing = squared[:, min(3, squared.shape[1] - 1)]
         weights = np.exp(-squared / self._usual)
         starts = np.arange(0, index.size + 1, index.shape[1])
-        self._nearby = sparse.csr_array((weights.ravel(), index.ravel(), starts))
+        self._nearby = sparse.csr_array((weights.ravel(), index.ravel(), starts), (len(index),) * 2)
 
     def _squared_distances(self, row: int) -> Array:
         return self._norms + self._norms[row] - 2 * (self.points @ self.points[row])

@@ -29,10 +29,10 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     from rich import progress
     from rich.console import Console
 
-    columns = ["{task.description}", progress.BarColumn(), progress.TimeElapsedColumn()]
+    columns: list[Any] = ["{task.description}", progress.BarColumn(), progress.TimeElapsedColumn()]
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:  # type: ignore[arg-type]
+    ) as bar:
         task = bar.add_task("Reading the columns", total=None)
         yield lambda stage, done, total: bar.update(
             task, description=stage, completed=done, total=total + 1

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from coensemble._tables.columns import Conventions, dates, is_numbers, read_measurements, read_times
+from coensemble._tables.columns.cells import read_text
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import find_name, fold, name_key
 
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from coensemble.labeling._file import AnswersFile
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?")
-_DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ t](\d\d?):(\d\d)[:\d.]*)?")
 
 
 def plainly(cell: Any) -> str:
@@ -28,21 +29,34 @@ def plainly(cell: Any) -> str:
 
 
 def loosely(cell: Any) -> str:
-    """Return what is left of a cell after any spreadsheet has opened and saved it."""
+    """Return `plainly` of a cell, with a number in one form however a spreadsheet saved it."""
     text = plainly(cell)
     if text.isdecimal():
         return text.lstrip("0") or "0"
     if _NUMBER.fullmatch(text):
         number = float(text.replace(",", "."))
         return f"{number:.0f}" if number.is_integer() else f"{number:.8g}"
-    if date := _DATE.fullmatch(text):
-        parts = [int(part or 0) for part in date.groups()]
-        return str([*sorted(part % 100 for part in parts[:3]), *parts[3:]])
     return text
 
 
-def _tuples(frame: pd.DataFrame, read: Callable[[Any], str]) -> Iterator[tuple[str, ...]]:
-    columns = [map(read, cells.tolist()) for _, cells in frame.items()]
+def _loose_cells(cells: pd.Series) -> list[str]:
+    """Return `loosely` of a column, with its dates and numbers in one form."""
+    cells, values = cells.astype(object).infer_objects(), np.full(len(cells), np.nan)
+    if dates.is_typed_date(cells) or dates.share_of_dates(read_text(cells).drop_null()) > 0.5:
+        values = read_times(cells, Conventions(day_first=False)).round(3) + dates.SERIAL_OF_1970
+    elif is_numbers(cells):
+        values = read_measurements(cells, Conventions(), must_know=False)
+    is_gap = read_text(cells).is_null().to_pylist()
+    return [
+        "" if gap else loosely(cell if np.isnan(value) else value)
+        for cell, value, gap in zip(cells.tolist(), values.tolist(), is_gap, strict=True)
+    ]
+
+
+def _tuples(
+    frame: pd.DataFrame, read: Callable[[pd.Series], Iterable[str]]
+) -> Iterator[tuple[str, ...]]:
+    columns = [read(cells) for _, cells in frame.items() if len(cells)]
     return zip(*columns, strict=True) if columns else iter([()] * len(frame))
 
 
@@ -50,7 +64,8 @@ def row_keys(frame: pd.DataFrame) -> list[str]:
     """Return a short hash of each row's cells. It starts with a letter, and so stays text."""
     names = [name_key(name) for name in frame.columns]
     rows = (
-        sorted(p for p in zip(names, row, strict=True) if p[1]) for row in _tuples(frame, plainly)
+        sorted(p for p in zip(names, row, strict=True) if p[1])
+        for row in _tuples(frame, lambda cells: map(plainly, cells.tolist()))
     )
     return ["k" + hashlib.sha256(json.dumps(row).encode()).hexdigest()[:12] for row in rows]
 
@@ -66,11 +81,11 @@ def find_rows(answers: "AnswersFile", chunks: Callable[[], Iterable[pd.DataFrame
     shared = {
         found: c for c in named.columns if (found := find_name(c, list(answers.cells.columns)))
     }
-    contents = list(_tuples(answers.cells[list(shared)], loosely))
+    contents = list(_tuples(answers.cells[list(shared)], _loose_cells))
     lines = list(zip(numbers, answers.lines.key, contents, strict=True))
 
     def describe(rows: pd.DataFrame) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-        cells = _tuples(rows[list(shared.values())], loosely)
+        cells = _tuples(rows[list(shared.values())], _loose_cells)
         return zip(rows.index.tolist(), row_keys(rows), cells, strict=True)
 
     there = {number: (key, cells) for number, key, cells in describe(named)}

@@ -45,8 +45,8 @@ class Session:
     def __init__(self, labeler: ActiveLabeler, store: AnswerStore, n_rows: int):
         self.answers, self.store, self.n_rows = labeler.answers, store, n_rows
         self.queue: list[int] = []
-        #: The rows that were drawn at random and have no answer yet.
-        self.checks: set[int] = set()
+        #: The queued or skipped rows that were drawn at random, and all that ever were.
+        self.checks, self._drawn = set[int](), set[int]()
         self.version, self.learned = 0, Learned(labeler, pd.DataFrame())
         self._labeler, self._changed = labeler, threading.Condition()
         self._history: deque[tuple[Answers, list[int]]] = deque(maxlen=_UNDO_STEPS)
@@ -83,12 +83,16 @@ class Session:
         with self._changed:
             self.store.save(self.answers)
 
-    def answer(self, rows: Any, label: Any) -> None:
-        """Give one label to some rows; None is "can't tell"."""
+    def answer(self, rows: Any, label: Any, shown_as_checks: Any = ()) -> None:
+        """Give one label to some rows; None is "can't tell".
+
+        A row may become a check while it is on a screen with its guess, and must not count as one.
+        """
+        checks = self._drawn.intersection(check_positions(shown_as_checks, self.n_rows).tolist())
         positions = check_positions(rows, self.n_rows)
         if label is None and any(map(self.store.is_in_table, positions.tolist())):
             raise InputError("A label that the table itself has can be corrected, but not removed.")
-        origins = {row: RANDOM if row in self.checks else CHOSEN for row in positions.tolist()}
+        origins = {row: RANDOM if row in checks else CHOSEN for row in positions.tolist()}
         labels = [label] * len(positions)
         self.change(lambda answers: answers.told(positions, labels, origins), positions.tolist())
 
@@ -107,8 +111,9 @@ class Session:
         with self._changed:
             if not self._history:
                 raise InputError("There is nothing to undo.")
-            before, rows = self._history[-1]
+            (before, rows), undone = self._history[-1], self.answers.by_row
             self._commit(before)
+            self.checks |= {row for row in rows if row in undone and undone[row].origin == RANDOM}
             self._history.pop()
             if len(rows) == 1 and rows[0] not in before.by_row:
                 self._skipped.pop(rows[0], None)
@@ -136,7 +141,8 @@ class Session:
             put_off = {row for row, n in self._skipped.items() if skipped.get(row) != n}
             rows = [*self.queue[:_KEPT], *(row for row in rows if row not in put_off)]
             self.queue = [row for row in dict.fromkeys(rows) if row not in self.answers.by_row]
-            self.checks |= checks
+            self.checks = checks | (self.checks & {*head, *self.queue[:_KEPT], *self._skipped})
+            self._drawn |= checks
             self.learned, self._n_learned, self.version = learned, n_changes, self.version + 1
         if n_changes == self._n_changes or n_changes >= self._n_summarised + _SUMMARY_EVERY:
             summary = labeler.summary_

@@ -7,14 +7,16 @@ import pandas as pd
 
 from coensemble._tables.columns import cells as _cells
 from coensemble._tables.columns import dates
+from coensemble._utils.spelling import name_key
 
 _SOURCES = {"given", "predicted", "abstained"}
 
 
 def added_columns(target: str, names: list[str]) -> list[str]:
     """Return those of `names` that an output has beside its `target`."""
-    endings = "source|confidence|set|low|high|runner_up|similar|guess|p_.+"
-    return [name for name in names if re.fullmatch(f"{re.escape(target)}_({endings})", name, re.S)]
+    endings = "source|confidence|set|low|high|runner up|similar|guess|p .+"
+    added = re.compile(f"{re.escape(name_key(target))} ({endings})")
+    return [name for name in names if added.fullmatch(name_key(name))]
 
 
 def find_earlier_outputs(sample: pd.DataFrame) -> set[str]:

@@ -24,7 +24,7 @@ _SHORT_YEAR = re.compile(
     r"(?P<year>\d\d)(?!\d)"
 )
 # A spreadsheet counts days from the end of 1899; five digits reach from 1927 to 2173.
-_SERIAL, _SERIAL_OF_1970 = r"\d{5}(\.\d+)?$", 25_569
+_SERIAL, SERIAL_OF_1970 = r"\d{5}(\.\d+)?$", 25_569
 
 
 def is_typed_date(cells: pd.Series) -> bool:
@@ -77,7 +77,7 @@ def read_dates(cells: pd.Series, day_first: bool = False, first_year: int | None
     index, text = pd.factorize(read_text(cells).to_pandas())
     days, text = np.full(len(text) + 1, np.nan), pd.Series(text, dtype=object)
     serial = text[text.str.match(_SERIAL).astype(bool)]
-    days[serial.index] = serial.to_numpy(float) - _SERIAL_OF_1970
+    days[serial.index] = serial.to_numpy(float) - SERIAL_OF_1970
     text = text[pc.match_substring_regex(pa.array(text, pa.string()), _DATE).to_pylist()]
     if first_year is not None:
 

@@ -123,8 +123,10 @@ class Numbers(Target):
         scored = validation.scored
         errors = (scored.outputs - self.truth[scored.rows])[:, 0]
         # Errors of which nothing is known are taken to be as large as the target varies.
-        predicted, errors = (scored.outputs[:, 0], errors) if len(scored) else ([0.0], [1.0])
-        spread = fit_spread(np.array(predicted), np.array(errors), self.floor)
+        predicted = scored.outputs[:, 0]
+        if len(scored) == 0:
+            predicted, errors = np.zeros(1), np.ones(1)
+        spread = fit_spread(predicted, errors, self.floor)
         scores = np.sort(self._scores(validation.representative, spread))
         if len(scored) == 0 and len(validation.unscored):
             scores = np.ones(1)

@@ -121,7 +121,8 @@ class Review:
         session = self.session
         match action, body:
             case "answer", {"rows": list(rows), "label": label}:
-                session.answer(rows, None if label is None else self._label(label))
+                label = None if label is None else self._label(label)
+                session.answer(rows, label, body.get("checks", ()))
             case "skip", {"row": row}:
                 session.skip(row)
             case "undo", _:

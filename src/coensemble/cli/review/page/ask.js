@@ -132,7 +132,7 @@ function answer(label) {
   if (label !== null && !state.isNumbers && !classNames().includes(label)) {
     state.classes.push({ name: label, labels: 1, share: null });
   }
-  send("answer", { rows: [current.row], label }, `${label ?? "can’t tell"}, saved`);
+  send("answer", { rows: [current.row], label, checks: current.isCheck ? [current.row] : [] }, `${label ?? "can’t tell"}, saved`);
 }
 
 const skip = () => current && !isUndoing && send("skip", { row: current.row }, "skipped");

@@ -20,7 +20,8 @@ function describe(row) {
 
 async function answer(rows, label) {
   const what = rows.length === 1 ? "The answer was" : `The ${rows.length} answers were`;
-  if (!(await changeNow("answer", { rows, label }, `${what} not saved.`))) return;
+  const checks = page.rows.filter((row) => row.isCheck).map((row) => row.row);
+  if (!(await changeNow("answer", { rows, label, checks }, `${what} not saved.`))) return;
   for (const row of rows) picked.delete(row);
   await load();
 }
