@@ -20,12 +20,14 @@ _MAX_LABELED, _MAX_OTHERS = 1000, 4000
 _NEAR = 0.4
 
 
-def sampling_p_value(places: Array, keys: Array, labeled: Array, others: Array) -> float:
+def sampling_p_value(
+    places: Array, keys: Array, labeled: Array, others: Array, *, may_be_apart: bool = False
+) -> float:
     """Return how readily a random sample would differ from the `others` as the `labeled` rows do.
 
     Four tests share the chance. The labeled rows may be shifted along an axis of the `places`,
     crowd into one end of a column of `keys`, be each other's neighbours too often or too seldom,
-    or lie unusually far from each other.
+    or lie unusually far from each other. If they `may_be_apart`, being too far is no fault.
     """
     labeled, others = labeled[at_most(len(labeled), _MAX_LABELED, 0)], others[:_MAX_OTHERS]
     shifts = stats.mannwhitneyu(places[labeled], places[others], method="asymptotic").pvalue
@@ -34,12 +36,11 @@ def sampling_p_value(places: Array, keys: Array, labeled: Array, others: Array) 
         np.nanmin(shifts, initial=1) * len(shifts),
         _ends_p_value(keys[labeled], keys[others]),
     ]
-    if places.shape[1] > 2:
+    if not may_be_apart:
         # Two labeled rows are often each other's nearest, which widens the spread of the ranks.
         apart = rank_p_value(*_gaps(places[labeled], places[others]), inflation=1.4)
         p_values += [2 * stats.norm.sf(abs(closeness)), apart]
     else:
-        # Along one or two columns, evenly spaced labels are as good a sample as random ones.
         p_values.append(stats.norm.sf(closeness))
     return float(min(1, len(p_values) * min(p_values)))
 

@@ -86,10 +86,8 @@ def read_input(
         if file is not first:
             before, earlier, known = _read_rows(first, target, labeling, seed, {})
             start, n_read, origins = len(before), n_read + known.n_rows, np.r_[earlier, origins]
-            frame, names = (
-                _stack(before, first, frame, file, target, notes),
-                [*names, *before.columns],
-            )
+            names += list(before.columns)
+            frame = _stack(before, first, frame, file, target, notes)
         column = frame.pop(target).astype(object)
         rows = start + frame.index[start:].get_indexer(list(answers))
         given = with_answers(column, dict(zip(rows.tolist(), answers.values(), strict=True)), notes)

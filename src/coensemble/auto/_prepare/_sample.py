@@ -51,7 +51,10 @@ def compare_rows(
             sides = [rows[np.sort(np.unique(codes[rows], return_index=True)[1])] for rows in sides]
     if len(sides[0]) == 0:
         return Sample(origins, None, repeats)
-    p_value = sampling_p_value(places, _sort_keys(table), *sides)
+    # Along one or two columns, evenly spaced labels are as good a sample as random ones. And rows
+    # that are repeated pull the main axes towards themselves, and so seem far from all others.
+    may_be_apart = places.shape[1] <= 2 or repeats is not None
+    p_value = sampling_p_value(places, _sort_keys(table), *sides, may_be_apart=may_be_apart)
     return Sample(origins, p_value, repeats, has_plain_folds=repeats is None)
 
 

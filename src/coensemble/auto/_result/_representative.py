@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._evidence import ENOUGH_LABELS, FOUND, ORIGINS, RANDOM, rank_p_value
+from coensemble._evidence import CHOSEN, ENOUGH_LABELS, FOUND, ORIGINS, RANDOM, rank_p_value
 from coensemble._model.predictor import encode
 from coensemble._utils.linalg import at_most, total
 from coensemble._utils.typing import Array
@@ -14,6 +14,7 @@ from coensemble.auto._search import N_PARTS, TAUGHT_ROWS, Outcome
 from coensemble.auto._targets import Folds, Validation
 from coensemble.auto._workspace import Workspace
 from coensemble.base import TrainingSet, take
+from coensemble.model_selection import group_codes
 
 # A random sample is mistaken for a skewed one in at most this share of tables, by the test of the
 # rows and again by that of the outputs.
@@ -29,6 +30,9 @@ class Representation:
     is_representative: Array
     is_skewed: bool | None
     has_groups: bool
+    #: How many labels would be expected to be spread over the table. Chosen ones keep away from
+    #: what is easy, repeats add nothing, and beside a skewed sample only the checks are spread.
+    n_spread: int
 
     def validation(self, folds: Folds, outputs: Array) -> Validation:
         return Validation.of(folds, outputs, self.is_representative, self.has_groups)
@@ -50,13 +54,17 @@ def judge_labels(data: TrainingSet, prepared: Prepared, outcome: Outcome) -> Rep
                 sample.has_plain_folds and _outputs_p_value(data, prepared, outcome) < _FALSE_ALARMS
             )
         )
-    is_representative = is_random | (is_found & (not is_skewed))
+    # A few labels beside chosen or skewed ones are too few to be tested, or to go by.
+    is_accepted = not is_skewed and (is_found.sum() >= ENOUGH_LABELS or is_found.all())
+    is_representative = is_random | (is_found & is_accepted)
     if is_representative.sum() < ENOUGH_LABELS and not is_representative.all():
-        # A few labels beside chosen or skewed ones are too few to be tested, or to go by.
         is_representative[:] = False
-    elif is_random.sum() >= ENOUGH_LABELS > is_found.sum():
-        is_representative = is_random
-    return Representation(sample.origins, is_representative, is_skewed, sample.has_groups)
+    is_spread = is_representative if is_representative.any() else sample.origins != CHOSEN
+    groups = prepared.problem.folds.groups
+    n_spread = is_spread.sum() if groups is None else len(set(group_codes(groups)[is_spread]))
+    return Representation(
+        sample.origins, is_representative, is_skewed, sample.has_groups, int(n_spread)
+    )
 
 
 def _is_sorted_by_label(data: TrainingSet, prepared: Prepared, outcome: Outcome) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coensemble._engines.transforms import Chain, Kernel, Neighbors, Scale, Transform, fit_region
-from coensemble._evidence import CHOSEN, find_outliers
+from coensemble._evidence import find_outliers
 from coensemble._tables.features import Join
 from coensemble._utils.linalg import at_most, dense
 from coensemble._utils.typing import Array
@@ -15,15 +15,10 @@ _TRUST_IN_OUTLIERS = 0.25
 
 
 def find_unfamiliar(workspace: Workspace, labels: Representation) -> Array:
-    """Return which of the unlabeled rows are in groups that have no label.
-
-    Chosen labels keep away from what is easy, and the checks beside a skewed sample are sparse;
-    neither is a reason for distrust. A skewed sample alone is.
-    """
+    """Return which of the unlabeled rows are in groups that have no label."""
     if (n_labeled := len(labels.origins)) in (0, len(workspace)):
         return np.zeros(len(workspace) - n_labeled, dtype=bool)
-    n_random = labels.is_representative.sum() or np.sum(labels.origins != CHOSEN)
-    return find_outliers(workspace.view(COMPONENTS).X, n_labeled, int(n_random))
+    return find_outliers(workspace.view(COMPONENTS).X, n_labeled, labels.n_spread)
 
 
 def fit_trust(

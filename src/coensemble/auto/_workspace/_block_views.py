@@ -19,6 +19,7 @@ from coensemble._engines.transforms import (
 from coensemble._tables.features import Features, Join, Shared
 from coensemble._utils.linalg import at_most, inverse, squared_norms
 from coensemble._utils.typing import Array
+from coensemble.auto._workspace._memo import Memo
 from coensemble.auto._workspace._scalings import principal
 
 N_TOPICS, _TOPIC_TERMS = 60, 12_000
@@ -44,11 +45,11 @@ def _topics(rows: Features) -> Transform:
     return Shared.of(Chain([Join(["sparse"]), Condense(0, used, axes.T.astype(np.float32))]))
 
 
-def as_dense(rows: Features, blocks: tuple[str, ...]) -> Transform:
+def as_dense(rows: Features, blocks: tuple[str, ...], memo: Memo) -> Transform:
     """Return these blocks as dense features, those of the "dense" block first."""
     parts: list[Transform] = [Join(["dense"])] * ("dense" in blocks)
     if "sparse" in blocks:
-        parts.append(_topics(rows))
+        parts.append(memo(("topics", len(rows)), lambda: _topics(rows)))
     if "embedding" in blocks:
         step = _directions(rows)
         parts.append(Chain([step, principal(step(rows), N_COMPONENTS, 0.0)]) if parts else step)

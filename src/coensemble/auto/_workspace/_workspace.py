@@ -147,7 +147,7 @@ class Workspace:
         rows = self.features if how.n_rows is None else self.features[: how.n_rows]
         blocks = self.blocks(how.blocks)
         if how.scaling == "none":
-            step = as_dense(rows, blocks)
+            step = as_dense(rows, blocks, self.memo)
             X, own = step(rows), self.sources[: len(self.sources) * ("dense" in blocks)]
             return View(step, X, np.r_[own, -1 - np.arange(X.shape[1] - len(own))])
         if how.scaling == "sparse":
