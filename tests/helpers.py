@@ -1,9 +1,13 @@
 """Small tables and classifiers that several test modules use."""
 
+import atexit
+import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +16,7 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 
 from coensemble import AutoCoEnsembleClassifier, Candidate
+from coensemble.cli import main
 from coensemble.model_selection import hide_labels
 
 #: A search that has every kind of member but takes a fraction of a second.
@@ -94,10 +99,49 @@ def tickets(n_rows=120, seed=0):
 
 
 def command(*arguments, **options):
-    """Run the real command. The tests run in parallel, so by default it sees one core."""
+    """Run the real command in a process of its own. The tests run in parallel, so it sees one core.
+
+    Importing the libraries takes longer than most runs do. So unless there are `options` beside
+    `cwd` and `check`, the process is a fork of one that has imported them.
+    """
+    words = [sys.executable, "-m", "coensemble", *map(str, arguments)]
+    if options.keys() <= {"cwd", "check"} and sys.platform == "linux":
+        result = subprocess.CompletedProcess(words, *_run_forked(words[3:], options.get("cwd")))
+        if options.get("check"):
+            result.check_returncode()
+        return result
     options = {"capture_output": True, "text": True, "timeout": 300} | options
     options.setdefault("env", os.environ | {"LOKY_MAX_CPU_COUNT": "1"})
-    return subprocess.run([sys.executable, "-m", "coensemble", *map(str, arguments)], **options)
+    return subprocess.run(words, **options)
+
+
+def _run_forked(arguments, cwd):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["coensemble.cli._label", "coensemble.auto", "optuna"])
+    environment = dict(os.environ) | {"LOKY_MAX_CPU_COUNT": "1"}
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("stdout", "stderr")]
+        process = context.Process(
+            target=_main, args=(arguments, cwd or os.getcwd(), environment, streams)
+        )
+        process.start()
+        process.join(300)
+        process.kill()
+        return process.exitcode, *(path.read_text() for path in streams)
+
+
+def _main(arguments, cwd, environment, streams):
+    for descriptor, path in enumerate(streams, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.argv[1:] = arguments
+    try:
+        main()
+    finally:
+        # A fork ends without running these.
+        atexit._run_exitfuncs()
 
 
 class Misbehaving(ClassifierMixin, BaseEstimator):

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -39,7 +38,7 @@ def labeled(tmp_path_factory):
     X, truth = mixed_table()
     X.assign(Kind=hide_labels(truth, 0.3, random_state=0)).to_csv(folder / "t.csv", index=False)
     extras = ["--save", "m", "--report", "r.html", "--json", "s.json"]
-    result = command("label", "t.csv", "--target", "kind", *extras, cwd=folder)
+    result = command("label", "t.csv", "--target", "kind", *extras, cwd=folder, env=os.environ)
     assert result.returncode == 0, result.stderr
     return folder, result.stdout, truth
 
@@ -133,14 +132,14 @@ def test_two_files_and_a_largest_error(tmp_path):
     frame = pd.DataFrame(X, columns=[*"abcd"])
     frame.assign(kind=truth, by="Kim")[:1000].to_excel(tmp_path / "known.xlsx", index=False)
     frame[1000:].to_json(tmp_path / "rest.jsonl", orient="records", lines=True)
-    options = ["--unlabeled", "rest.jsonl", "--max-error", 0.03, "--trials", 0]
+    options = ["--unlabeled", "rest.jsonl", "--max-error", 0.05, "--trials", 0]
     result = command("label", "known.xlsx", "-t", "kind", *options, cwd=tmp_path)
     assert "lacks them: by" in result.stdout, result.stderr
     out = pd.read_json(tmp_path / "rest.labeled.jsonl", lines=True)
     filled = out["kind_source"] == "predicted"
     assert (out["kind"].notna() == filled).all()
     assert 0.3 < filled.mean() < 1
-    assert (out["kind"] == truth[1000:])[filled].mean() > 0.94
+    assert (out["kind"] == truth[1000:])[filled].mean() >= 0.95
 
 
 def test_suggest_gives_spreadsheet_row_numbers(labeled):
@@ -172,9 +171,9 @@ def test_suggest_gives_spreadsheet_row_numbers(labeled):
     ],
 )
 def test_a_mistake_gets_one_line_before_any_search(labeled, arguments, message):
-    folder, environment = labeled[0], os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    folder = labeled[0]
     before = sorted(folder.iterdir())
-    result = command(*arguments.split(), cwd=folder, env=environment)
+    result = command(*arguments.split(), cwd=folder)
     assert result.returncode == 1
     assert re.fullmatch(f"Error: .*{message}.*\n", result.stderr)
     assert sorted(folder.iterdir()) == before

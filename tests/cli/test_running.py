@@ -85,14 +85,15 @@ def test_standard_output_on_a_full_disk_gives_one_line(folder, monkeypatch):
     [
         ("ValueError('shapes differ')", True),
         ("KeyError(3)", True),
-        ("cli.InputError('No such column.')", False),
-        ("cli.RunError('Every model failed.')", False),
+        ("ce.InputError('No such column.')", False),
+        ("ce.RunError('Every model failed.')", False),
         ("MemoryError()", False),
         ('RuntimeError("can\'t start new thread")', False),
     ],
 )
 def test_only_an_internal_error_is_called_a_bug(error, is_bug):
-    script = f"from coensemble import cli\ndef app(**_): raise {error}\ncli.app = app\ncli.main()"
+    script = f"import coensemble as ce\nfrom coensemble import cli\ndef app(**_): raise {error}\n"
+    script += "cli.app = app\ncli.main()"
 
     def run(debug):
         options = {"env": os.environ | {"COENSEMBLE_DEBUG": debug}, "capture_output": True}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from coensemble._model.profile import Profile, measure
+from coensemble._model.profile import LATER_DAYS, Profile, measure
 from coensemble._tables.features import TableEncoder
 from coensemble._utils.linalg import at_most
 from coensemble._utils.spelling import listing
@@ -83,7 +83,7 @@ class _Comparison:
     def _outside(self, j: int) -> float:
         """Return the share of the values that are beyond the known ones."""
         values, knots = self.values[:, j], self.profile.knots[j]
-        margin = 10 * 365 if self.columns[j].kind == "date" else 0
+        margin = {"date": LATER_DAYS, "text": np.inf}.get(self.columns[j].kind, 0)
         return float(np.mean((values < knots[0] - margin) | (values > knots[-1] + margin)))
 
     def has_changed(self, j: int) -> bool:
@@ -127,7 +127,7 @@ class _Comparison:
         is_broken = max(self._outside(j), self.misfits[j]) > _LARGE
         if j in changed and (source := self._moved_from(j, changed)) is not None:
             detail = f"holds what {listing([self.columns[source].name])} held"
-            return Drift(name, "moved", detail, is_broken)
+            return Drift(name, "moved", detail, is_broken or self.columns[j].kind == "text")
         if factor := self._factor(j):
             times = float(f"{max(factor, 1 / factor):.2g}")
             size = f"{times:,g} times {'larger' if factor > 1 else 'smaller'}"

@@ -20,7 +20,7 @@ _KNOTS, _MAX_RELATED = 41, 300
 # With fewer rows than this, it means nothing that a gap or a level was never seen.
 _ENOUGH_ROWS = 100
 # Dates move on, so they are unusual only this many days beyond the table's.
-_LATER_DAYS = 3650
+LATER_DAYS = 3650
 
 
 def measure(cells: pd.Series, column: Column, levels: Categories | None) -> Array:
@@ -81,7 +81,7 @@ class Profile(Record):
         low, high, is_known = self.knots[:, 0], self.knots[:, -1], self.n_rows >= _ENOUGH_ROWS
         margin = np.select(
             [kinds == "date", kinds == "text", kinds == "category"],
-            [_LATER_DAYS + high - low, np.inf, 0 if is_known else np.inf],
+            [LATER_DAYS + high - low, np.inf, 0 if is_known else np.inf],
             (high - low) * (0.5 + 20 / self.n_rows),
         )
         is_unusual = (values < low - margin) | (values > high + margin)
