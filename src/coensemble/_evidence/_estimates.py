@@ -98,12 +98,15 @@ def estimate_accuracy(
     estimate = (1 - unseen) * max(
         1 - error - _LUCK * steering * np.sqrt(error * (1 - error) / size), 0
     )
+    low, high = wilson(estimate, size, Z)
+    # Wilson's interval ends too early if it rests on an error or two (Brown, Cai and DasGupta).
+    high = 1.0 if (1 - estimate) * size < 2 else high
     auc, ranks_well = _ranking(held)
     is_better = ranks_well or _beats_commonest(held)
     return {
         "verdict": "better_than_guessing" if is_better else "no_better_than_guessing",
         "estimate": float(estimate),
-        "interval": wilson(estimate, size, Z),
+        "interval": [low, high],
         "guessing": float((1 - unseen) * np.bincount(held.y).max() / len(held.y)),
         "auc": auc,
     }
