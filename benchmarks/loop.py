@@ -19,7 +19,7 @@ from coensemble._utils.linalg import margins
 SUITES = ["text", "business", "multiclass"]
 ANSWERS, ROUND = 300, 20
 #: Strategies of scikit-activeml, which must be installed for `--peers`.
-PEERS = ["Badge", "TypiClust", "Clue", "Falcun"]
+PEERS = ["TypiClust", "Clue", "Falcun"]
 # The stated gain of 50 more answers is checked against the mean of the errors 40 and 60 later.
 ADVICE_AT = 240
 
@@ -84,9 +84,8 @@ def ask_peer(strategy, X, rows, answers, model, seed):
 
     y = np.full(len(X), np.nan)
     y[rows] = np.unique(answers[rows], return_inverse=True)[1]
-    wrapped = (
-        {} if strategy == "TypiClust" else {"clf": SklearnClassifier(model, random_state=seed)}
-    )
+    name = {"Clue": "estimator", "Falcun": "clf"}.get(strategy)
+    wrapped = {name: SklearnClassifier(model, random_state=seed)} if name else {}
     return getattr(pool, strategy)(random_state=seed).query(X, y, batch_size=ROUND, **wrapped)
 
 

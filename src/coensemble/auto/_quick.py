@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._engines.executors import InlineExecutor
+from coensemble._engines.executors import ThreadExecutor
 from coensemble._model.predictor import Ensemble, encode
 from coensemble._utils.linalg import total
 from coensemble._utils.typing import Array
@@ -69,7 +69,8 @@ class QuickFit:
 class QuickLearner:
     """Fits quick models to the rows of `table`. What the labels do not affect is computed once."""
 
-    def __init__(self, table: EncodedTable, options: TableOptions, seed: int):
+    def __init__(self, table: EncodedTable, options: TableOptions, seed: int, n_threads: int):
+        self._n_threads = n_threads
         self.table, self._options, self._seed = table, replace(options, keep_table=False), seed
         self._parent = table, Workspace(table.features, None, table.sources)
         self._view = points_view(self._parent[1], table.contents)
@@ -112,11 +113,11 @@ class QuickLearner:
             candidates = [each for each in candidates if each.blocks != ("sparse",)]
         if not candidates or len(problem.unlabeled) == 0:
             return None
-        runner = Runner(InlineExecutor(problem), Clock(), len(candidates))
+        runner = Runner(ThreadExecutor(problem, self._n_threads), Clock(), len(candidates))
         outcome = search(problem, Plan(candidates), runner)
         labels = judge_labels(data, prepared, outcome)
         validation = labels.validation(problem.folds, outcome.final.outputs)
-        ensemble, mean = assemble(prepared, outcome, 1)
+        ensemble, mean = assemble(prepared, outcome, self._n_threads)
         predictor: Ensemble = target.make_predictor(ensemble, validation)
         filled, n_unlabeled = predictor.finish(mean, table.features), len(data.unlabeled)
         conclusion = target.conclude(predictor, validation, filled, n_unlabeled)

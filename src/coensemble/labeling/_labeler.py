@@ -118,7 +118,7 @@ class ActiveLabeler:
         clock = Clock(monotonic(), model.time_limit or np.inf)
         resources = Resources(clock, count_workers(model.n_jobs), self._progress)
         table = encode_rows(self._X, labeled, others, model.table_options(), resources)
-        return QuickLearner(table, model.table_options(), self._seed)
+        return QuickLearner(table, model.table_options(), self._seed, resources.n_threads)
 
     def _without(self, rows: Array) -> Array:
         return np.setdiff1d(np.arange(self._n_rows), rows, assume_unique=True)

@@ -1,6 +1,6 @@
 """The one seam through which parallel work runs: on this machine, or on a Dask cluster."""
 
-from coensemble._engines.executors._base import Executor, Failure, InlineExecutor
+from coensemble._engines.executors._base import Executor, Failure, InlineExecutor, ThreadExecutor
 from coensemble._engines.executors._checkpoint import Checkpointed
 from coensemble._engines.executors._dask import DaskExecutor, connect
 from coensemble._engines.executors._processes import count_workers, local_executor, start_workers
@@ -11,6 +11,7 @@ __all__ = [
     "Executor",
     "Failure",
     "InlineExecutor",
+    "ThreadExecutor",
     "connect",
     "count_workers",
     "local_executor",

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,6 +74,20 @@ class InlineExecutor(Executor):
         for position, task in enumerate(tasks):
             if time.monotonic() < deadline:
                 yield position, attempt(task, self.shared)
+
+
+class ThreadExecutor(Executor):
+    """Runs short tasks in threads of the calling process, without any time limit."""
+
+    def __init__(self, shared: Any, n_threads: int):
+        super().__init__(shared)
+        self._n_threads = n_threads
+
+    def run(
+        self, tasks: Sequence[Task], deadline: float, task_seconds: float
+    ) -> Iterator[tuple[int, Any]]:
+        with ThreadPoolExecutor(self._n_threads) as threads:
+            yield from enumerate(threads.map(lambda task: attempt(task, self.shared), tasks))
 
 
 def run_remaining(
