@@ -14,6 +14,7 @@ import pandas as pd
 import psutil
 import pytest
 from helpers import CUT_OFF, command
+from PIL import Image
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
@@ -227,6 +228,10 @@ def test_numbers_and_a_full_disk(browser, start, tmp_path):
 
 
 def test_nobody_else_gets_in(start, truth, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
+    pd.read_csv(tmp_path / "t.csv").assign(photo=["t.csv", *["a.png"] * 239]).to_csv(
+        tmp_path / "t.csv", index=False
+    )
     server = start(*REVIEW)
     answer, url = {"rows": [0], "label": "fruit"}, urlsplit(server.address)
     server.state()
@@ -240,10 +245,12 @@ def test_nobody_else_gets_in(start, truth, tmp_path):
         server.request("api/answer", answer, {"Content-Type": "text/plain"}).status,
         server.request("api/answer", {}, {"Content-Length": "2000000"}).status,
         server.request("api/answer", answer | {"rows": [999]}).status,
-        server.request("pictures/0/0").status,
+        server.request("pictures/1/0").status,
+        server.request("pictures/0/1").status,
         server.request("..%2F_server.py").status,
     ]
-    assert statuses == [403, 403, 403, 403, 415, 413, 400, 404, 404]
+    assert statuses == [403, 403, 403, 403, 415, 413, 400, 404, 404, 404]
+    assert server.request("pictures/1/1").read() == (tmp_path / "a.png").read_bytes()
     assert server.state()["answers"] == 0
     assert "script-src 'self';" in server.request("").headers["Content-Security-Policy"]
     assert "Another coensemble review" in command(*REVIEW, "--no-browser", cwd=tmp_path).stderr

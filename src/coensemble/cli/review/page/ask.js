@@ -61,7 +61,7 @@ function updateOptions() {
 
 function drawPrompt() {
   const n = state.classes.length;
-  setText("prompt", state.isNumbers ? `What is its ${state.target}?` : `Which ${state.target} is it?`);
+  setText("prompt", `Your answer for “${state.target}”`);
   if (state.isNumbers) {
     entry.inputMode = "decimal";
     entry.placeholder = `Type a number and press Enter${current.guess ? ` (guess: ${current.guess})` : ""}`;
@@ -162,6 +162,7 @@ function onKey(event) {
   else if (isEmpty && /^[1-9]$/.test(key) && options[key - 1]) act = () => answer(options[key - 1].name);
   else if (key === "Enter" && !isOnControl) act = acceptEntry;
   else if (key === "Escape") act = clearEntry;
+  else if (["PageDown", "PageUp"].includes(key)) act = () => scrollRow(key === "PageDown" ? 1 : -1);
   else if (["ArrowDown", "ArrowUp"].includes(key) && options.length && !isOnControl) {
     event.preventDefault();
     active = key === "ArrowDown" ? (active + 1) % options.length : (Math.max(active, 0) || options.length) - 1;
@@ -177,6 +178,8 @@ function acceptEntry() {
   if (state.isNumbers && entry.value.trim()) answer(entry.value.trim());
   else if (active >= 0) answer(options[active].name);
 }
+
+const scrollRow = (pages) => $("row-cells").scrollBy(0, 0.8 * pages * $("row-cells").clientHeight);
 
 function clearEntry() {
   entry.value = "";

@@ -1,6 +1,6 @@
 // The cells of a row, in full or as a preview.
 
-import { element } from "./dom.js";
+import { breakable, element } from "./dom.js";
 
 export const pictureAddress = (row, cell) => `pictures/${row.row}/${cell.column}`;
 
@@ -22,7 +22,7 @@ export function fullCells(row) {
   const small = row.cells
     .filter((cell) => !isLarge(cell))
     .map((cell) =>
-      element("div", {}, element("dt", { dir: "auto" }, cell.name), element("dd", { dir: "auto" }, cell.text || "–")),
+      element("div", {}, element("dt", { dir: "auto" }, breakable(cell.name)), element("dd", { dir: "auto" }, cell.text || "–")),
     );
   return small.length ? [...large, element("dl", {}, small)] : large;
 }
