@@ -216,6 +216,13 @@ def test_label_takes_its_own_output(suffix):
         label(f"old{suffix}")
 
 
+def test_a_column_of_the_users_is_not_taken_for_our_guesses():
+    X, truth = mixed_table()
+    save(X.assign(kind=np.where(X.index < 40, truth, None), kind_guess="mine"), "t.csv")
+    with pytest.raises(ValueError, match="already has a column 'kind_guess'"):
+        label("t.csv")
+
+
 def test_guessed_numbers_stay_guesses_when_a_spreadsheet_rounds_them():
     x = np.random.default_rng(0).uniform(0, 50, 80)
     save(pd.DataFrame({"x": x, "kind": np.where(np.arange(80) < 30, x * 2.5, np.nan)}), "t.csv")

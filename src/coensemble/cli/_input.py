@@ -104,7 +104,7 @@ def read_input(
             if first.declared_kinds.get(name) == "category"
             and is_numbers(frame[name].head(SAMPLE_ROWS))
         ]
-        refuse_own_output(target, list(set(names)), numbers=labels.is_numbers)
+        refuse_own_output(target, list(set(names)), numbers=labels.is_numbers, more=["guess"])
         place = (start, sample.positions, sample.n_rows, n_read - len(frame))
         notes += labels.notes
         yield Input(

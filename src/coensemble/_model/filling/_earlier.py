@@ -1,5 +1,7 @@
 """Telling the guesses in an earlier output from the labels that somebody gave."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -15,9 +17,12 @@ def is_own_output(target: str, names: list[str]) -> bool:
     return all(find_name(f"{target}{end}", names) for end in ("", "_source", "_guess"))
 
 
-def refuse_own_output(target: str, names: list[str], *, numbers: bool) -> None:
+def refuse_own_output(
+    target: str, names: list[str], *, numbers: bool, more: Iterable[str] = ()
+) -> None:
+    """Refuse a table that has one of the columns that are to be added, or of `more` endings."""
     endings = ("source", "low", "high") if numbers else ("source", "confidence", "set")
-    for name in (f"{target}_{end}" for end in endings):
+    for name in (f"{target}_{end}" for end in (*endings, *more)):
         if find_name(name, names) is not None:
             raise InputError(
                 f"The table already has a column {name!r}. If it is an earlier output, its guesses "

@@ -119,7 +119,8 @@ def fill_file(job: Job, file: TableFile, output: Path, n_threads: int) -> Counte
     target = find_name(job.target, file.names) or job.target
     is_again = job.known is not None and is_own_output(target, file.names)
     if not is_again:
-        refuse_own_output(target, file.names, numbers=isinstance(job.predictor, NumberPredictor))
+        numbers, more = isinstance(job.predictor, NumberPredictor), ["runner_up", "similar"]
+        refuse_own_output(target, file.names, numbers=numbers, more=more * job.filling.explain)
     filler, counts = job.filler(target), Counter[Any]()
     examples = filler.columns | ({f"{target}_similar": ""} if job.similar else {})
     if job.known is not None:

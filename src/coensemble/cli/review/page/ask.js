@@ -143,6 +143,7 @@ async function undo() {
     setText("saved", "Undone");
     current = null;
     await refresh();
+    if (!current) showNext();
   }
   isUndoing = false;
 }
