@@ -164,6 +164,15 @@ def test_rows_beyond_the_pool(kind, monkeypatch):
     assert labeler.finish().score(X, truth) > 0.9
 
 
+def test_a_round_learns_from_a_sample_of_many_labels_and_finish_from_all(monkeypatch):
+    monkeypatch.setattr(_labeler, "STARTING_LABELS", 50)
+    X, y, truth = blobs(400, keep=0.5, spread=1)
+    labeler = start(X, y)
+    answer(labeler, truth, 1)
+    assert labeler.summary_["rows"] | {"labeled": 70, "unlabeled": 180} == labeler.summary_["rows"]
+    assert labeler.finish().summary_["rows"]["labeled"] == 220
+
+
 @given(st.lists(st.tuples(st.integers(0, 5), st.sampled_from(["a", "b", None]))))
 def test_the_last_answer_for_a_row_counts_and_its_first_origin(told):
     answers = Answers(None)

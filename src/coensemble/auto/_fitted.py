@@ -22,9 +22,13 @@ from coensemble._model.filling import Filling, Job, fill_folder
 from coensemble._model.predictor import in_chunks
 from coensemble._tables.files import ParquetFolder, open_table
 from coensemble._utils.errors import InputError
+from coensemble._utils.linalg import at_most
 from coensemble._utils.neighbors import nearest
 from coensemble._utils.typing import Array, Table
 from coensemble.auto._result import Overview
+
+# More labeled rows than this would hardly change the suggestions, only the time.
+_KNOWN_ROWS = 5000
 
 
 class FittedModelMixin(BaseEstimator, ABC):
@@ -84,14 +88,16 @@ class FittedModelMixin(BaseEstimator, ABC):
         if random and len(self._unlabeled):
             rng = np.random.default_rng(overview.n_labeled)
             return rng.choice(self._unlabeled, min(n, len(self._unlabeled)), replace=False)
-        is_open = np.arange(len(overview.rows)) >= overview.n_labeled
-        if not is_open.any():
+        if len(overview.rows) == overview.n_labeled:
             raise InputError("There are no unlabeled rows, or use_unlabeled is False.")
-        doubt, known = (
-            self.predictor_.doubt(self.row_outputs_[overview.rows]),
-            np.flatnonzero(~is_open),
+        known = at_most(overview.n_labeled, _KNOWN_ROWS, 0)
+        places = np.r_[known, overview.n_labeled : len(overview.rows)]
+        rows, is_open = overview.rows[places], places >= overview.n_labeled
+        doubt, chooser = (
+            self.predictor_.doubt(self.row_outputs_[rows]),
+            Chooser(overview.points.X[places]),
         )
-        return overview.rows[Chooser(overview.points.X).choose(n, known, is_open, doubt, known[:0])]
+        return rows[chooser.choose(n, np.flatnonzero(~is_open), is_open, doubt, known[:0])]
 
     def similar_rows(self, X: Table, n: int = 3) -> Array:
         """Return for each row of `X` the `n` most similar labeled rows, by position in `fit`."""

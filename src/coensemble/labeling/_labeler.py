@@ -25,7 +25,7 @@ from coensemble.auto._resources import Resources
 from coensemble.auto._search import Clock, Progress, ignore_progress
 from coensemble.auto._targets import Classes, Numbers
 from coensemble.base import TrainingSet
-from coensemble.labeling._answers import Answers, check_positions
+from coensemble.labeling._answers import Answer, Answers, check_positions
 from coensemble.labeling._progress import checks_wanted, describe_progress
 from coensemble.labeling._summary import summary_without_model
 
@@ -33,6 +33,8 @@ from coensemble.labeling._summary import summary_without_model
 _COVERING_ANSWERS = 20
 #: The most unlabeled rows that are asked about and learned from. `finish` fills all.
 POOL_ROWS = 8000
+#: The most of the labels that were there at the start that a round learns from.
+STARTING_LABELS = 2000
 _FEWEST_NUMBERS = 6
 
 
@@ -93,16 +95,16 @@ class ActiveLabeler:
         self._n_rows, self._seed = self._X.shape[0], draw_seed(make_rng(random_state))
         self._params: dict[str, Any] = params | {"random_state": self._seed}
         self._name = getattr(y, "name", None)
-        answers = Answers(
-            "classification" if classes is not None else task,
-            (*(classes if classes is not None else ()),),
-        )
+        answers = Answers(task) if classes is None else Answers("classification", tuple(classes))
         if y is not None:
             every = read_origins(origins, np.arange(len(y)))
             answers = answers.starting_from(y, every, self._n_rows)
         #: All labels so far. The review page sets them as a whole.
         self.answers = answers
         self._asked: dict[int, str] = {}
+        found = [row for row, each in answers.labeled.items() if each.origin == FOUND]
+        spare = np.random.default_rng(self._seed).permutation(found)[STARTING_LABELS:]
+        self._spare = {row: answers.by_row[row] for row in spare.tolist()}
         self._fitted: tuple[Answers, QuickFit | None, dict[str, Any]] | None = None
         with one_thread():
             self._learner = self._encode()
@@ -113,12 +115,19 @@ class ActiveLabeler:
         return make(**self._params)
 
     def _encode(self) -> QuickLearner:
-        model, labeled = self._estimator(), np.array(list(self.answers.labeled), dtype=int)
-        others = np.random.default_rng(self._seed).permutation(self._without(labeled))[:POOL_ROWS]
+        model, labeled = self._estimator(), np.array(list(self._learned()), dtype=int)
+        others = np.random.default_rng(self._seed).permutation(self._unlabeled())[:POOL_ROWS]
         clock = Clock(monotonic(), model.time_limit or np.inf)
         resources = Resources(clock, count_workers(model.n_jobs), self._progress)
         table = encode_rows(self._X, labeled, others, model.table_options(), resources)
         return QuickLearner(table, model.table_options(), self._seed, resources.n_threads)
+
+    def _learned(self) -> dict[int, Answer]:
+        """Return the labels that the quick model learns from. Corrected ones always count."""
+        return {row: a for row, a in self.answers.labeled.items() if a != self._spare.get(row)}
+
+    def _unlabeled(self) -> Array:
+        return self._without(np.array(list(self.answers.labeled), dtype=int))
 
     def _without(self, rows: Array) -> Array:
         return np.setdiff1d(np.arange(self._n_rows), rows, assume_unique=True)
@@ -136,7 +145,7 @@ class ActiveLabeler:
         return self._fitted[1]
 
     def _refit(self) -> QuickFit | None:
-        labeled, is_numbers = self.answers.labeled, self.answers.is_numbers
+        labeled, is_numbers = self._learned(), self.answers.is_numbers
         rows, labels = np.array(list(labeled), dtype=int), [each.label for each in labeled.values()]
         classes, ones = np.zeros(0) if is_numbers else self.answers.classes, np.ones(len(rows))
         if len(rows) < _FEWEST_NUMBERS if is_numbers else len(classes) < 2:
@@ -147,7 +156,7 @@ class ActiveLabeler:
         else:
             y = pd.Index(classes).get_indexer(labels).astype(int)
             target = Classes.of(y, ones, classes, self._params.get("metric", "accuracy"))
-        data = TrainingSet(self._X, rows, self._without(rows), y, classes, None)
+        data = TrainingSet(self._X, rows, self._unlabeled(), y, classes, None)
         origins = np.array([each.origin for each in labeled.values()], dtype=object)
         return self._learner.fit(data, target, origins)
 
@@ -262,7 +271,7 @@ class ActiveLabeler:
         That is the row's entry of `guess`, and as `similar` the `row` and `label` of the most
         similar other rows that have a label.
         """
-        frame, labeled = self.guess(rows), self.answers.labeled
+        frame, labeled = self.guess(rows), self._learned()
         known, near = np.array(list(labeled), dtype=int), np.zeros((len(frame), 0), dtype=int)
         if len(known) and len(frame):
             points = map(self._learner.points_of, (frame.index.to_numpy(), known))
@@ -299,5 +308,5 @@ class ActiveLabeler:
             origins=self.origins(),
             classes=classes,
             progress=self._progress,
-            encoded=self.encoded,
+            encoded=None if self._spare else self.encoded,
         )

@@ -37,6 +37,7 @@ def describe_progress(fit: QuickFit | None, n_labels: int, n_checks: int) -> dic
         return progress | {"checks_needed": max(ENOUGH_LABELS - n_checks, 1)}
     target, estimate = fit.prepared.problem.target, fit.figure["estimate"]
     error = 1 - estimate if target.measure == "accuracy" else estimate
+    n_labels = len(target)
     counts = [int(share * n_labels) for share in (0.15, 0.3, 0.5, 0.75)]
     counts = [n for n in counts if n >= _FEWEST_ON_CURVE and np.ptp(target.strata[:n]) > 0]
     errors = [*map(fit.error_after, counts), error]
