@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start many processes, and each would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test
+.PHONY: demo docs lint pytest test
 
 demo: .venv/installed
 	$(BIN)/coensemble demo
@@ -13,10 +13,15 @@ docs: .venv/installed-dev
 	$(BIN)/sphinx-build --quiet --fail-on-warning docs docs/_build
 
 test: .venv/installed-dev
+	$(MAKE) --jobs 2 lint pytest
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+pytest: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 $(BIN)/python:

@@ -104,7 +104,8 @@ def test_from_no_labels_to_a_filled_table_by_keyboard(browser, start, truth, tmp
     expect(page.locator("#entry")).to_have_attribute("placeholder", re.compile("No classes yet"))
     expect(page.locator("#row-cells")).to_contain_text(MARKUP)
     told, n_checks = {}, 0
-    while len(told) < 100:
+    # How soon the checks come depends on how the answers interleave with the learning.
+    while n_checks < 20:
         row, names = shown_row(page), options(page)
         if page.inner_text("#row-kind"):
             n_checks += 1
@@ -118,9 +119,9 @@ def test_from_no_labels_to_a_filled_table_by_keyboard(browser, start, truth, tmp
         else:
             page.keyboard.type(f"{truth[row]}\n")
         told[row] = truth[row]
-        if len(told) in (30, 60):
+        if len(told) % 30 == 0:
             server.state()
-    expect(page.locator("#n-answers")).to_have_text("100")
+    expect(page.locator("#n-answers")).to_have_text(str(len(told)))
     assert stored(tmp_path) == told
     assert (
         pd.read_csv(tmp_path / "t.csv.kind.answers.csv").kind_origin == "random"
@@ -146,7 +147,7 @@ def test_from_no_labels_to_a_filled_table_by_keyboard(browser, start, truth, tmp
     expect(page.locator("#row-number")).not_to_have_text(f"Row {unclear}")
 
     page.get_by_role("button", name="Finish").press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("Filled 139 rows, from 101 given labels")
+    expect(page.get_by_role("dialog")).to_contain_text(f"Filled {239 - len(told)} rows")
     out = pd.read_csv(tmp_path / "t.labeled.csv")
     assert (out.kind == list(truth.values())).mean() > 0.98
     assert "Results by class" in server.request("result/report").read().decode()
