@@ -14,6 +14,8 @@ from coensemble._utils.typing import Array
 ORIGINS = FOUND, CHOSEN, RANDOM = "found", "chosen", "random"
 #: So many rows are asked for at random when no label represents the rows to fill.
 CHECKS_WANTED = 40
+#: A labelling loop estimates what so many more answers would gain.
+MORE_ANSWERS = 50
 
 _MAX_LABELED, _MAX_OTHERS = 1000, 4000
 # A row nearly repeats another if it is within this share of the usual distance between labels.

@@ -92,7 +92,7 @@ def read_input(
         rows = start + frame.index[start:].get_indexer(list(answers))
         given = with_answers(column, dict(zip(rows.tolist(), answers.values(), strict=True)), notes)
         origins[list(given)] = [each.origin for each in given.values()]
-        classes = like_labels(classes, column)
+        classes = like_labels(classes, column) if classes else []
         conventions = Conventions(reading.decimal or file.decimal, reading.day_first, file.folder)
         declared = "category" if classes else first.declared_kinds.get(target)
         labels = read_given_labels(column, labeling, conventions, declared)

@@ -25,11 +25,10 @@ _TASKS = {"number": "regression", "category": "classification"}
 
 @dataclass(frozen=True, eq=False)
 class GivenLabels:
-    """The labels `y` with their gaps, and the texts that were found to mean `no_label`."""
+    """The labels `y` with their gaps, and `notes` on how they were read."""
 
     y: Array
     is_numbers: bool
-    no_label: list[str]
     notes: list[str]
 
 
@@ -77,7 +76,9 @@ def with_answers(
     column: pd.Series, answers: dict[int, Answer], notes: list[str]
 ) -> dict[int, Answer]:
     """Put answers, by position, into `column`, and return them as the table would spell them."""
-    labels = like_labels((each.label for each in answers.values()), column if answers else [])
+    if not answers:
+        return {}
+    labels = like_labels((each.label for each in answers.values()), column)
     spelled = {
         row: each._replace(label=v) for (row, each), v in zip(answers.items(), labels, strict=True)
     }
@@ -106,12 +107,11 @@ def read_given_labels(
             "--task classification."
         )
     if task == "regression":
-        return GivenLabels(read_amounts(column, no_label, conventions), True, no_label, notes)
+        return GivenLabels(read_amounts(column, no_label, conventions), True, notes)
     cells = split_cells(column.astype(object), no_label)
     gaps = cells.gaps()
     y = read_classes(cells, gaps)
     classes = pd.Series(y).dropna().astype(str).drop_duplicates()
     if task is None and len(classes) > 2 and classes.str.fullmatch(r"[-\d., ]+").all():
         notes.append("The target is read as classes. For amounts, add --task regression.")
-    placeholders = cells.values[(gaps & cells.is_placeholder)[:-1]]
-    return GivenLabels(y, False, [*no_label, *placeholders], notes + cells.notes(gaps))
+    return GivenLabels(y, False, notes + cells.notes(gaps))

@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._evidence import ENOUGH_LABELS, RANDOM
+from coensemble._evidence import ENOUGH_LABELS, MORE_ANSWERS, RANDOM
 from coensemble.auto._quick import QuickFit
 
 # Checks are the first share of the answers until the interval is this narrow, and then the second.
 _MOST_CHECKS, _FEWEST_CHECKS, _NARROW = 0.25, 0.08, 0.155
-#: The gain that is estimated is that of so many more answers.
-MORE_ANSWERS = 50
-# Going on is worth it while they would add this much accuracy, or remove this share of an error.
+# Going on is worth it while more answers add this much accuracy, or remove this share of an error.
 _WORTH_ACCURACY, _WORTH_SHARE = 0.004, 0.015
 _FEWEST_ON_CURVE = 10
 

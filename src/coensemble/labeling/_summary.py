@@ -43,7 +43,7 @@ def summary_without_model(answers: Answers, table: EncodedTable) -> dict[str, An
             "unfamiliar_rows": [],
             "skewed_sample": None,
         },
-        "columns": [{"name": c.name, "kind": c.kind, "reason": c.reason} for c in table.columns],
+        "columns": table.describe_columns(),
         "encoders": table.encoder_names,
         "fallbacks": table.fallbacks,
         "timings": {},

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from coensemble._evidence._sampling import CHECKS_WANTED
+from coensemble._evidence._sampling import CHECKS_WANTED, MORE_ANSWERS
 from coensemble._utils.spelling import listing
 
 #: Below this share, unfamiliar rows are ordinary outliers and not worth a warning.
@@ -109,7 +109,7 @@ def advice_sentence(summary: dict[str, Any]) -> str:
         points = 100 * progress["gain"]
         gain = f"add about {points:.1f} points" if points >= 0.1 else "add next to nothing"
     advice = "Worth going on" if progress["advice"] == "go_on" else "A good place to stop"
-    return f"{advice}: 50 more answers would {gain}."
+    return f"{advice}: {MORE_ANSWERS} more answers would {gain}."
 
 
 def progress_sentence(summary: dict[str, Any]) -> str:

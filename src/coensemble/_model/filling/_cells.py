@@ -51,6 +51,11 @@ class Filling:
             raise InputError("The target is read as classes, and --interval is for numbers.")
 
 
+def unless(is_left: Array, values: Array) -> Array:
+    """Return `values` with None, which leaves a cell as it is, in the rows that are marked."""
+    return np.where(is_left, None, values)  # type: ignore[call-overload]
+
+
 class Filler(ABC):
     """Makes the new cells of rows. `columns` has an example of each new column's values."""
 
@@ -117,7 +122,7 @@ class ClassFiller(Filler):
             columns += list(self._with_given(outputs.round(4), given).T)
         if self._filling.explain:
             runner_up = self._predictor.guesses(outputs)["runner_up"]
-            columns.append(np.where(is_given, None, runner_up))  # type: ignore[call-overload]
+            columns.append(unless(is_given, runner_up))
         return columns
 
     def guesses(self, outputs: Array) -> Array:
@@ -162,7 +167,7 @@ class NumberFiller(Filler):
         ends[is_given] = given[is_given, None]
         if len(self._predictor.scores) == 0:
             ends = np.where(is_given[:, None], ends, None)  # type: ignore[call-overload]
-        values = np.where(is_given, None, self.guesses(outputs))  # type: ignore[call-overload]
+        values = unless(is_given, self.guesses(outputs))
         return [values, *[_SOURCES[1 - is_given]] * self._with_source, *ends.T]
 
     def describe(self, counts: Counter[Any]) -> str:

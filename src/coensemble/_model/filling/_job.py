@@ -14,7 +14,7 @@ import pandas as pd
 
 from coensemble._engines.executors import DaskExecutor, Failure
 from coensemble._model.drift import DRIFT_ROWS, Drift, describe_drift
-from coensemble._model.filling._cells import ClassFiller, Filler, Filling, NumberFiller
+from coensemble._model.filling._cells import ClassFiller, Filler, Filling, NumberFiller, unless
 from coensemble._model.filling._earlier import is_own_output, refuse_own_output
 from coensemble._model.filling._sample import read_sample
 from coensemble._model.predictor import NumberPredictor, Predictor
@@ -132,14 +132,14 @@ def fill_file(job: Job, file: TableFile, output: Path, n_threads: int) -> Counte
         labels, *added = filler.cells(block.outputs, block.given, counts)
         is_given = pd.notna(block.given)
         if job.similar:
-            added.append(_unless(is_given, job.similar(block.rows)))
+            added.append(unless(is_given, job.similar(block.rows)))
         if is_again:
             labels, *added = (
                 np.where(pd.isna(each), "", each.astype(object)) for each in (labels, *added)
             )
         if job.known is not None:
             # A corrected row keeps its old guess, which shows that it was not labeled at random.
-            added.append(_unless(is_given, filler.guesses(block.outputs)))
+            added.append(unless(is_given, filler.guesses(block.outputs)))
         columns = [np.where(is_given, block.answers, labels), *added]
         return zip(*(c.tolist() for c in columns), *[[""] * len(labels)] * len(stale), strict=True)
 
@@ -148,10 +148,6 @@ def fill_file(job: Job, file: TableFile, output: Path, n_threads: int) -> Counte
     # Making the first rows now lets a mistake surface before anything is written.
     write_edited(file, Edits(columns, chain(next(rows), chain.from_iterable(rows))), output)
     return counts
-
-
-def _unless(is_left: Array, values: Array) -> Array:
-    return np.where(is_left, None, values)  # type: ignore[call-overload]
 
 
 def _blocks(

@@ -76,13 +76,14 @@ def prepare(
         sample = replace(sample, has_plain_folds=False, has_groups=groups is not None)
     together = sample.repeats if groups is None else groups[: len(target)]
     is_check = origins == RANDOM
-    folds = Folds.stratified(target.strata, together, times, seed, few=parent is not None)
     if times is None and ENOUGH_LABELS <= is_check.sum() < 0.6 * len(target):
         # Beside skewed labels the checks teach the most, so a fold's model must not lack many.
         is_mostly_chosen = np.mean(origins == CHOSEN) > 0.25
         n_folds = (4, 3) if is_mostly_chosen else (3, 7)
         n_folds = n_folds if parent is None else (2, 2 if is_mostly_chosen else 5)
         folds = Folds.with_checks(target.strata, is_check, together, seed, n_folds)
+    else:
+        folds = Folds.stratified(target.strata, together, times, seed, few=parent is not None)
     problem = Problem(workspace, target, folds, data.given_weight(table.rows), seed, names)
     return Prepared(problem, table, sample)
 

@@ -75,6 +75,9 @@ class EncodedTable:
         is_text = np.array([each.kind == "text" for each in self.encoder.columns])
         return ~is_text[self.encoder.sources]
 
+    def describe_columns(self) -> list[dict[str, str]]:
+        return [{"name": c.name, "kind": c.kind, "reason": c.reason} for c in self.columns]
+
     def including(self, rows: Array) -> Self:
         """Return this table with those of `rows` that it lacks encoded too, at its end."""
         if len(new := np.setdiff1d(rows, self.rows)) == 0:

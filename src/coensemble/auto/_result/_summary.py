@@ -51,9 +51,7 @@ def _describe_search(prepared: Prepared, outcome: Outcome, n_unlabeled: int) -> 
             "unlabeled_learned_from": len(problem.unlabeled),
             "held_out": len(problem.held_out),
         },
-        "columns": [
-            {"name": c.name, "kind": c.kind, "reason": c.reason} for c in prepared.table.columns
-        ],
+        "columns": prepared.table.describe_columns(),
         "members": [
             {
                 "name": repr(outcome.finished[j].candidate),
