@@ -8,6 +8,7 @@ const picked = new Set();
 let page = { rows: [], start: 0, size: 0, count: 0 };
 let latest = 0;
 let shownVersion = "";
+let shownFilters = "";
 let typing = null;
 
 function describe(row) {
@@ -82,7 +83,13 @@ function draw() {
 }
 
 export async function load(start = page.start) {
-  const query = { start, view: $("view").value, class: $("class-filter").value, search: $("search").value };
+  const filters = { view: $("view").value, class: $("class-filter").value, search: $("search").value };
+  if (JSON.stringify(filters) !== shownFilters) {
+    // Rows that are selected but no longer in view would be answered unseen.
+    picked.clear();
+    [shownFilters, start] = [JSON.stringify(filters), 0];
+  }
+  const query = { ...filters, start };
   const ticket = (latest += 1);
   shownVersion = String(state.version);
   try {
@@ -95,15 +102,9 @@ export async function load(start = page.start) {
   }
 }
 
-function filter() {
-  // Rows that are selected but no longer in view would be answered unseen.
-  picked.clear();
-  load(0);
-}
-
 export function showSuspects() {
   [$("view").value, $("class-filter").value, $("search").value] = ["suspect", "", ""];
-  filter();
+  load();
 }
 
 onState(() => {
@@ -125,10 +126,10 @@ onState(() => {
 
 $("search").addEventListener("input", () => {
   clearTimeout(typing);
-  typing = setTimeout(filter, 200);
+  typing = setTimeout(() => load(), 200);
 });
-$("view").addEventListener("change", filter);
-$("class-filter").addEventListener("change", filter);
+$("view").addEventListener("change", () => load());
+$("class-filter").addEventListener("change", () => load());
 $("previous").addEventListener("click", () => load(Math.max(page.start - page.size, 0)));
 $("next").addEventListener("click", () => load(page.start + page.size));
 $("table-undo").addEventListener("click", () => changeNow("undo", {}, "Nothing was undone.").then(() => load()));
