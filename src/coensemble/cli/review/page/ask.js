@@ -6,15 +6,15 @@ import { $, breakable, element, percent, setText } from "./dom.js";
 
 const N_KEYS = 9;
 const entry = $("entry");
-// Rows that have left this page, but that the last state may still have in its queue.
-const sent = new Set();
+// Rows that have left this page, with their labels. The last state may know nothing of either.
+const sent = new Map();
 const confirmed = [];
 let current = null;
 let options = [];
 let active = -1;
 let isUndoing = false;
 
-const classNames = () => state.classes.map((each) => each.name);
+const classNames = () => [...new Set([...state.classes.map((each) => each.name), ...sent.values()])].filter(Boolean);
 
 function findOptions() {
   if (state.isNumbers) return [];
@@ -60,7 +60,7 @@ function updateOptions() {
 }
 
 function drawPrompt() {
-  const n = state.classes.length;
+  const n = classNames().length;
   setText("prompt", `Your answer for “${state.target}”`);
   if (state.isNumbers) {
     entry.inputMode = "decimal";
@@ -112,7 +112,7 @@ function showNext() {
 
 async function send(action, body, done) {
   const row = current;
-  sent.add(row.row);
+  sent.set(row.row, body.label);
   setText("saved", "Saving…");
   showNext();
   const isSaved = await change(action, body, `Row ${row.number} was not saved.`);
@@ -129,9 +129,6 @@ async function send(action, body, done) {
 
 function answer(label) {
   if (!current || isUndoing) return;
-  if (label !== null && !state.isNumbers && !classNames().includes(label)) {
-    state.classes.push({ name: label, labels: 1, share: null });
-  }
   send("answer", { rows: [current.row], label, checks: current.isCheck ? [current.row] : [] }, `${label ?? "can’t tell"}, saved`);
 }
 
@@ -196,7 +193,7 @@ onState(() => {
   // The row on the screen keeps its order of classes, or a key could hit another than was meant.
   if (!current || isAnsweredElsewhere) showNext();
   else if (options.some(({ name, isNew }) => !isNew && !classNames().includes(name))) updateOptions();
-  else if (!entry.value && options.length < Math.min(N_KEYS, state.classes.length)) {
+  else if (!entry.value && options.length < Math.min(N_KEYS, state.isNumbers ? 0 : classNames().length)) {
     const added = classNames().filter((name) => !options.some((each) => each.name === name));
     options = [...options, ...added.map((name) => ({ name }))].slice(0, N_KEYS);
     drawPrompt();
