@@ -47,7 +47,7 @@ def measure(args, table, labels, seed):
         "unweighted": voted(n_iter=0),
         "1 iterations": voted(),
     }
-    if labels == 0.2:
+    if labels == 0.2 and seed == args.seeds[0]:
         found |= {f"{n} iterations": voted(n_iter=n) for n in ITERATIONS[1:]}
         found |= {f"threshold {t}": voted(threshold=t) for t in THRESHOLDS if t != 0.7}
     return found | {"threshold 0.7": found["1 iterations"]}
@@ -75,15 +75,15 @@ def plot(runs, path):
 
 
 def main():
-    parser = make_parser(__doc__, seeds=[0])
+    parser = make_parser(__doc__, suites=("multiclass", "binary", "extra"))
     parser.add_argument("--plot", type=Path, help="where to draw Figures 3.1 and 3.2")
     args = parser.parse_args()
     results = Results(args.results / "thesis.jsonl")
     keys = [
         {"table": table, "labels": labels, "seed": seed}
+        for seed in args.seeds
         for labels in (0.1, 0.2)
         for table in table_names(args)
-        for seed in args.seeds
     ]
     results.measure_all(partial(measure, args), keys)
     for labels, runs in results.frame().set_index(["table", "seed"]).groupby("labels"):

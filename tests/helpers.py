@@ -195,3 +195,23 @@ CUT_OFF = """[...document.querySelectorAll("body *")].filter((each) =>
     each.getBoundingClientRect().right > innerWidth + 1
     || (getComputedStyle(each).overflowX === "auto" && each.scrollWidth > each.clientWidth + 1)
 ).map((each) => each.outerHTML.slice(0, 80))"""
+
+
+QUICK_TAGS = [Candidate("ridge"), Candidate("kernel_ridge"), Candidate("ridge", taught="model")]
+
+
+def tagged(n_rows=240, seed=0):
+    """Three columns, each of which gives a tag if it is high, and the sets that follow."""
+    X = np.random.default_rng(seed).normal(size=(n_rows, 3))
+    X = pd.DataFrame(X + 2 * np.sign(X - [0, 0.3, 1]), columns=["x", "y", "z"]).round(2)
+    return X, [
+        {tag for tag, value in zip("abc", row, strict=True) if value > 0} for row in X.values
+    ]
+
+
+def needles(n_rows=600, share=0.1, seed=0):
+    """Rows of which a share lies apart, and whether each does."""
+    rng = np.random.default_rng(seed)
+    truth = rng.permutation(n_rows) < share * n_rows
+    X = rng.normal(size=(n_rows, 4)) + 3 * truth[:, None]
+    return pd.DataFrame(X, columns=list("wxyz")).round(2), truth

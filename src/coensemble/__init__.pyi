@@ -3,7 +3,9 @@ from . import model_selection as model_selection
 from ._utils.errors import InputError as InputError
 from ._utils.errors import RunError as RunError
 from .auto import AutoCoEnsembleClassifier as AutoCoEnsembleClassifier
+from .auto import AutoCoEnsembleMultiOutput as AutoCoEnsembleMultiOutput
 from .auto import AutoCoEnsembleRegressor as AutoCoEnsembleRegressor
+from .auto import AutoCoEnsembleTagger as AutoCoEnsembleTagger
 from .auto import Candidate as Candidate
 from .auto import load as load
 from .boosting import AgreementBoostClassifier as AgreementBoostClassifier

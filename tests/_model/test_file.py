@@ -77,6 +77,13 @@ def test_format_3_still_predicts_the_same():
     assert model.find_drift(table.assign(size=table["size"] * 1000))[0]["kind"] == "units"
 
 
+def test_format_4_still_predicts_the_same():
+    table = pd.read_csv(DATA / "format-4.csv")
+    models = coensemble.load(DATA / "format-4.model").estimators_
+    assert_allclose(models["urgent"].predict_proba(table)[:, 1], table["p_urgent"], atol=1e-6)
+    assert_allclose(models["tags"].predict_proba(table), table.filter(like="tag_"), atol=1e-6)
+
+
 def test_the_stored_files_hold_every_record():
     stored = [
         json.loads(zipfile.Path(p, "manifest.json").read_bytes()) for p in DATA.glob("*.model")
@@ -102,8 +109,8 @@ def test_missing_truncated_newer_and_foreign_files(tmp_path):
     path.write_bytes(FORMAT_1.read_bytes()[:2000])
     with pytest.raises(ValueError, match="damaged or cut short"):
         coensemble.load(path)
-    rewrite(path, lambda name, data: data.replace(b'"format": 1', b'"format": 4'))
-    with pytest.raises(ValueError, match="format 4, from a newer coensemble"):
+    rewrite(path, lambda name, data: data.replace(b'"format": 1', b'"format": 5'))
+    with pytest.raises(ValueError, match="format 5, from a newer coensemble"):
         coensemble.load(path)
     with pytest.raises(ValueError, match="not a coensemble model"):
         coensemble.load(DATA / "format-1.csv")

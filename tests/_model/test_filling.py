@@ -37,7 +37,7 @@ def test_a_sample_keeps_every_label_and_does_not_depend_on_the_chunks(
         with pytest.MonkeyPatch.context() as patch, open_table(path, ["y"]) as file:
             patch.setattr(_base, "_CHUNK_CELLS", cells)
             patch.setattr(_sample, "sampled_rows", lambda _: limit)
-            samples.append(read_sample(file, "y", [], seed))
+            samples.append(read_sample(file, ["y"], [], seed))
     small, large = samples
     assert_array_equal(small.positions, large.positions)
     assert_array_equal(small.frame.x.astype(int), small.positions)

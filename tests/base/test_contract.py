@@ -31,7 +31,9 @@ def small(cls):
     return estimator.set_params(**{k: v for k, v in cheaper.items() if k in estimator.get_params()})
 
 
-ESTIMATORS = [small(cls) for _, cls in coensemble.all_estimators()]
+# These take more than one label a row, and have tests of their own.
+SEVERAL_LABELS = ("AutoCoEnsembleTagger", "AutoCoEnsembleMultiOutput")
+ESTIMATORS = [small(cls) for name, cls in coensemble.all_estimators() if name not in SEVERAL_LABELS]
 
 
 def expected_failures(estimator):

@@ -264,3 +264,27 @@ def test_the_demo_has_a_first_guess(start):
     assert {row["isCheck"] == ("guess" not in row) for row in server.state()["queue"]} == {True}
     server.process.terminate()
     server.process.wait()
+
+
+def test_tags_are_picked_by_keyboard(browser, start, truth, tmp_path):
+    server, page = start(*REVIEW, "--tags", ";", "--classes", "bird,fruit"), browser.new_page()
+    page.goto(server.address)
+    told = {}
+    for keys, label in [(["0"], "none"), ([*"new", "Enter", "Enter"], "new")]:
+        row = shown_row(page)
+        while (picked := page.locator("#options [aria-checked=true]")).count():
+            picked.first.click()
+        for key in keys:
+            page.keyboard.press(key)
+        told[row] = label
+    row, names = shown_row(page), options(page)
+    is_picked = [
+        each.get_attribute("aria-checked") == "true" for each in page.locator("#options li").all()
+    ]
+    for number, (name, picked) in enumerate(zip(names, is_picked, strict=True), 1):
+        if picked != (name != "new"):
+            page.keyboard.press(str(number))
+    page.keyboard.press("Enter")
+    expect(page.locator("#n-answers")).to_have_text("3")
+    assert stored(tmp_path) == told | {row: "bird; fruit"}
+    assert [each["name"] for each in server.state()["classes"]] == ["bird", "fruit", "new"]

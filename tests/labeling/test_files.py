@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from coensemble._model.filling import Filling
 from coensemble._tables.files import open_table
 from coensemble.cli import _label, _learn, _suggest
-from coensemble.cli._input import read_input
+from coensemble.cli._input import read_inputs
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.labeling._file import AnswersFile
 from coensemble.labeling._matching import find_rows, row_keys
@@ -39,7 +39,7 @@ def _quick_search(tmp_path, monkeypatch):
 
 def options(table, *answers, target="kind", classes=(), unlabeled=None):
     labeling = Labeling(target, unlabeled, [], False, None, list(map(Path, answers)), list(classes))
-    return Reading(Path(table), None, None, None, None), labeling
+    return Reading(Path(table), None, None, None, None), [labeling]
 
 
 def read(path):
@@ -63,7 +63,7 @@ def label(table, *answers, output="out.csv", filling=None, **more):
 
 
 def labels_by_id(table, *answers):
-    with read_input(*options(table, *answers), 0) as data:
+    with read_inputs(*options(table, *answers), 0) as [data]:
         return {int(data.X["id"].iloc[row]): each for row, each in data.answers.items()}
 
 
@@ -176,7 +176,7 @@ def test_answers_take_the_type_of_the_tables_labels():
 
 def test_answers_of_format_1_still_open():
     shutil.copy(DATA / "answers-1-table.csv", "t.csv")
-    with read_input(*options("t.csv", DATA / "answers-1.csv"), 0) as data:
+    with read_inputs(*options("t.csv", DATA / "answers-1.csv"), 0) as [data]:
         found = {data.X.index[row]: tuple(each) for row, each in data.answers.items()}
         assert found == {4: ("billing", "random"), 2: ("=sum", "chosen"), 5: (None, "chosen")}
         assert data.classes == ["=sum", "billing", "unused"]

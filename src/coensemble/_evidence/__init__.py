@@ -12,6 +12,13 @@ from coensemble._evidence._estimates import (
     is_enough,
     no_estimate,
 )
+from coensemble._evidence._positive import (
+    Curve,
+    Scores,
+    best_cutoff,
+    estimate_positives,
+    no_positives,
+)
 from coensemble._evidence._residuals import (
     Residuals,
     estimate_error,
@@ -24,11 +31,13 @@ from coensemble._evidence._sampling import (
     FOUND,
     MORE_ANSWERS,
     ORIGINS,
+    PRESUMED,
     RANDOM,
     find_repeats,
     rank_p_value,
     sampling_p_value,
 )
+from coensemble._evidence._tags import HeldOutTags, estimate_f1, estimate_f1_gain, tag_results
 from coensemble._evidence._warnings import find_outliers, suspect_labels
 
 __all__ = [
@@ -38,15 +47,23 @@ __all__ = [
     "FOUND",
     "MORE_ANSWERS",
     "ORIGINS",
+    "PRESUMED",
     "RANDOM",
     "Chooser",
+    "Curve",
     "HeldOut",
+    "HeldOutTags",
     "Residuals",
+    "Scores",
+    "best_cutoff",
     "class_results",
     "error_bounds",
     "estimate_accuracy",
     "estimate_error",
+    "estimate_f1",
+    "estimate_f1_gain",
     "estimate_gain",
+    "estimate_positives",
     "estimate_reduction",
     "expected_errors",
     "find_outliers",
@@ -54,7 +71,9 @@ __all__ = [
     "fit_spread",
     "is_enough",
     "no_estimate",
+    "no_positives",
     "rank_p_value",
     "sampling_p_value",
     "suspect_labels",
+    "tag_results",
 ]

@@ -142,14 +142,16 @@ def estimate_gain(held: HeldOut, supervised: HeldOut, n_filled: int) -> dict[str
         change.mean() * size / (size + 2)
     ) ** 2
     reach = Z * np.sqrt(variance / (size + 2))
-    low, high = float(change.mean() - reach), float(change.mean() + reach)
-    return {
-        "verdict": "helped" if low > 0 else "hurt" if high < 0 else "unclear",
-        "estimate": float(change.mean()),
-        "interval": [low, high],
+    return verdict_of_gain(change.mean(), reach) | {
         "accuracy_with": float(held.correct.mean()),
         "accuracy_without": float(supervised.correct.mean()),
     }
+
+
+def verdict_of_gain(change: float, reach: float) -> dict[str, Any]:
+    low, high = float(change - reach), float(change + reach)
+    verdict = "helped" if low > 0 else "hurt" if high < 0 else "unclear"
+    return {"verdict": verdict, "estimate": float(change), "interval": [low, high]}
 
 
 def class_results(
@@ -182,14 +184,14 @@ def class_results(
             {
                 "share": float((given[k] + n_filled * shares[k]) / n_rows),
                 "share_interval": interval,
-                "recall": _mean(held.correct[held.y == k]),
-                "precision": _mean(held.correct[held.predicted == k]),
+                "recall": mean_or_none(held.correct[held.y == k]),
+                "precision": mean_or_none(held.correct[held.predicted == k]),
             }
         )
     return results
 
 
-def _mean(values: Array) -> float | None:
+def mean_or_none(values: Array) -> float | None:
     """Return the mean, unless there are too few values for it to mean anything."""
     return float(values.mean()) if len(values) >= 5 else None
 

@@ -12,6 +12,8 @@ from coensemble._utils.typing import Array
 
 #: A label was found in the table, or is of a row that a model chose, or that was drawn at random.
 ORIGINS = FOUND, CHOSEN, RANDOM = "found", "chosen", "random"
+#: Within a fit, an unlabeled row may be presumed not to be of the positive class.
+PRESUMED = "presumed"
 #: So many rows are asked for at random when no label represents the rows to fill.
 CHECKS_WANTED = 40
 #: A labelling loop estimates what so many more answers would gain.

@@ -21,7 +21,16 @@ from coensemble import __version__
 from coensemble._engines import transforms
 from coensemble._engines.transforms import Record
 from coensemble._model.migrations import migrate
-from coensemble._model.predictor import Distilled, ErrorRates, Member, NumberPredictor, Predictor
+from coensemble._model.predictor import (
+    Distilled,
+    Ensemble,
+    ErrorRates,
+    Member,
+    NumberPredictor,
+    PositivePredictor,
+    Predictor,
+    TagPredictor,
+)
 from coensemble._model.profile import Profile, Relations
 from coensemble._tables import columns, encoders, features
 from coensemble._utils.atomic import write_atomically
@@ -29,7 +38,7 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_MODEL_BYTES, check_limit
 from coensemble._utils.typing import Array
 
-FORMAT = 3
+FORMAT = 4
 _MANIFEST = "manifest.json"
 _MAX_MANIFEST_BYTES = 100_000_000
 
@@ -37,7 +46,7 @@ _MAX_MANIFEST_BYTES = 100_000_000
 class SavedModel(Record):
     """A predictor, the names of its target and input columns, and how it came about."""
 
-    predictor: Predictor | NumberPredictor
+    predictor: Ensemble
     target: str | None
     n_features: int
     feature_names: Array | None
@@ -56,6 +65,8 @@ _RECORDS = {
         SavedModel,
         Predictor,
         NumberPredictor,
+        PositivePredictor,
+        TagPredictor,
         Member,
         Distilled,
         ErrorRates,
@@ -114,9 +125,10 @@ def _unpack(data: Any, arrays: dict[str, Array]) -> Any:
     return data
 
 
-def write(model: SavedModel, path: Path) -> None:
+def write(models: list[SavedModel], path: Path) -> None:
+    """Store the models of a table's targets, which have the same encoder."""
     arrays: dict[str, bytes] = {}
-    manifest = {"format": FORMAT, "coensemble": __version__, "model": _pack(model, arrays)}
+    manifest = {"format": FORMAT, "coensemble": __version__, "model": _pack(models, arrays)}
     check_limit(sum(map(len, arrays.values())), MAX_MODEL_BYTES, "bytes in the model")
     with write_atomically(path) as out, zipfile.ZipFile(out, "w") as archive:
         for name, content in {_MANIFEST: json.dumps(manifest).encode(), **arrays}.items():
@@ -127,7 +139,7 @@ class _Refusal(InputError):
     """A file that is sound as far as it was read, but that this version will not open."""
 
 
-def _read_archive(archive: zipfile.ZipFile, path: Path) -> SavedModel:
+def _read_archive(archive: zipfile.ZipFile, path: Path) -> list[SavedModel]:
     size = sum(entry.file_size for entry in archive.infolist())
     if size > MAX_MODEL_BYTES or archive.getinfo(_MANIFEST).file_size > _MAX_MANIFEST_BYTES:
         raise _Refusal(f"{path} would unpack to {size:,} bytes, which is too large for a model.")
@@ -142,21 +154,24 @@ def _read_archive(archive: zipfile.ZipFile, path: Path) -> SavedModel:
         for name in archive.namelist()
         if name != _MANIFEST
     }
-    model = _unpack(migrate(manifest["model"], manifest["format"]), arrays)
-    # One empty row through the whole model shows that its parts fit each other.
+    first, *others = _unpack(migrate(manifest["model"], manifest["format"]), arrays)
+    return [_checked(model) for model in (first, *others)]
+
+
+def _checked(model: SavedModel) -> SavedModel:
+    """Pass one empty row through the whole model, which shows that its parts fit each other."""
     predictor = model.predictor
     blank = sparse.csr_array((1, model.n_features))
     if isinstance(predictor.encoder, features.TableEncoder):
         blank = pd.DataFrame({column.name: [np.nan] for column in predictor.encoder.columns})
     outputs = predictor.outputs(blank)
-    if isinstance(predictor, Predictor):
-        predictor.classes[predictor.decide(outputs)]
-    else:
+    predictor.guesses(outputs)
+    if isinstance(predictor, NumberPredictor):
         predictor.intervals(outputs, 0.9)
     return model
 
 
-def read(path: Path) -> SavedModel:
+def read(path: Path) -> list[SavedModel]:
     if not path.exists():
         raise FileNotFoundError(f"There is no model file {path}.")
     with open(path, "rb") as file:

@@ -36,5 +36,6 @@ def _from_format_1(data: Any) -> Any:
 
 def migrate(model: Any, stored_format: int) -> Any:
     """Return the packed `model` of a manifest as today's format would have stored it."""
-    # Format 3 only added fields, whose defaults give what format 2 did.
-    return _from_format_1(model) if stored_format == 1 else model
+    model = _from_format_1(model) if stored_format == 1 else model
+    # Format 3 only added fields, whose defaults give what format 2 did. Format 4 has a list.
+    return [model] if stored_format < 4 else model

@@ -23,3 +23,8 @@ def check_not_negative(estimator: Any, *names: str) -> None:
     for name in names:
         if not (isinstance(value := getattr(estimator, name), Real) and not value < 0):
             raise InputError(f"{name} must be a number of at least 0; got {value!r}.")
+
+
+def check_share(share: float, name: str) -> None:
+    if not 0 < share < 1:
+        raise InputError(f"{name} must be between 0 and 1; got {share}.")

@@ -81,6 +81,6 @@ def inverse(sizes: Array) -> Array:
     return 1 / np.where(sizes > 1e-12, sizes, np.inf)
 
 
-def stack_rows(A: Matrix, B: Matrix) -> Matrix:
-    """Return the rows of `A` and then those of `B`, both dense or both sparse."""
-    return sparse.vstack([A, B], "csr") if sparse.issparse(A) else np.vstack([A, B])
+def stack_rows(*parts: Matrix) -> Matrix:
+    """Return the rows of matrices that are all dense or all sparse, one after another."""
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)

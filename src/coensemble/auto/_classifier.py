@@ -1,5 +1,6 @@
 """The main job for a target of classes."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -10,12 +11,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from coensemble._model.predictor import Predictor
-from coensemble._tables.labels import Labels, with_classes
+from coensemble._tables.labels import Labels, opposite_of, require_positive, with_classes
 from coensemble._utils.checks import check_option
+from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Seed, Table
 from coensemble.auto._candidates import NETWORKS, Candidate
 from coensemble.auto._estimator import AutoEstimator, logger
-from coensemble.auto._targets import METRICS, Classes
+from coensemble.auto._targets import METRICS, Classes, Positive
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 
 
@@ -41,6 +43,10 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     metric : {"accuracy", "balanced_accuracy", "f1_macro", "log_loss", "roc_auc"}
         What to aim at. With the second or third, `predict` favours rare classes, while
         `predict_proba` stays calibrated.
+    positive : str, int or bool, default=None
+        The one class that matters. The decision is then tuned for its F1, and `summary_` has its
+        precision, its recall and the number of its rows that are unfound. It may be the only class
+        with labels; the other rows are then called "not CLASS", or 0, False or "no".
     recipe : {"default", "thesis"}, default="default"
         "thesis" is chapter 3 as published: a supervised search, an unweighted vote of the selected
         members, and one step of Algorithm 1, with no fallback. It is slower and less accurate.
@@ -110,6 +116,7 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         time_limit: float | None = 60,
         use_unlabeled: bool = True,
         metric: str = "accuracy",
+        positive: Any = None,
         recipe: str = "default",
         networks: bool = False,
         n_trials: int | None = None,
@@ -144,6 +151,7 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
             random_state=random_state,
         )
         self.metric = metric
+        self.positive = positive
         self.recipe = recipe
         self.networks = networks
 
@@ -151,6 +159,10 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
         super()._check_parameters()
         check_option(self.metric, "metric", METRICS)
         check_option(self.recipe, "recipe", ["default", "thesis"])
+        if self.positive is not None and (self.metric != "accuracy" or self._is_thesis):
+            raise InputError(
+                "A positive class sets the aim, so leave metric and recipe as they are."
+            )
         if self.networks:
             import_module("coensemble.neural")
 
@@ -161,8 +173,30 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     def _is_thesis(self) -> bool:
         return self.recipe == "thesis"
 
+    def _check_single_class(self, name: Any) -> None:
+        if self.positive is None:
+            raise InputError(
+                f"Only one class is labeled ({name}). Label rows of another class too, or find "
+                f"more like these with --positive {shlex.quote(str(name))} "
+                f"(in Python, positive={name!r})."
+            )
+
+    def _complete_classes(
+        self, data: TrainingSet, labels: Labels, classes: Any
+    ) -> tuple[TrainingSet, Labels]:
+        named = [] if classes is None else list(classes)
+        if self.positive is not None:
+            positive = require_positive(self.positive, labels.classes.tolist())
+            if len(labels.classes) == 1 and not (self.use_unlabeled and len(data.unlabeled) > 1):
+                raise InputError("Learning from one class alone needs the unlabeled rows.")
+            named += [opposite_of(positive)] * (len(with_classes(labels.classes, named)) == 1)
+        return self._add_classes(data, labels, named) if named else (data, labels)
+
     def _make_target(self, data: TrainingSet) -> Classes:
-        return Classes.of(data.y, data.weight(data.labeled), data.classes, self.metric)
+        labels = (data.y, data.weight(data.labeled), data.classes)
+        if self.positive is None:
+            return Classes.of(*labels, self.metric)
+        return Positive.among(*labels, require_positive(self.positive, data.classes.tolist()))
 
     def _add_classes(
         self, data: TrainingSet, labels: Labels, classes: Any

@@ -1,4 +1,4 @@
-"""What the automatic classifier and regressor share: their parameters, and `fit`."""
+"""What the automatic estimators share: their parameters, and `fit`."""
 
 import logging
 import os
@@ -114,19 +114,18 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
             If `X` has only a random sample of a table's unlabeled rows, their full number, to
             which the estimates in `summary_` then refer.
         encoded : EncodedTable, default=None
-            The rows as `ActiveLabeler` has encoded them, so that this is not done twice.
+            Rows that have been encoded already, so that this is not done twice.
         """
         start, self.fallbacks_ = time.monotonic(), []
         data, labels = self._read(X, y, sample_weight)
         check_consistent_length(data.X, groups, origins)
-        if classes is not None:
-            data, labels = self._add_classes(data, labels, classes)
+        data, labels = self._complete_classes(data, labels, classes)
         run = (progress or ignore_progress, client, n_unlabeled, start, encoded)
         self._fit(data, groups, origins, *run)
         self._unlabeled = data.unlabeled
         self._target_name = getattr(y, "name", None)
         self._fill(data, labels)
-        del self._filled
+        del self._result
         self.summary_["notes"] = labels.notes
         self.summary_["timings"]["total"] = time.monotonic() - start
         return self
@@ -153,11 +152,16 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
         labels = (self._make_target(data), read_origins(origins, data.labeled))
         result = learn(data, *labels, table, options, resources, n_unlabeled, encoded)
         self.predictor_, self.summary_ = result.predictor, result.summary
-        self._overview, self._filled = result.overview, result.filled
+        self._overview, self._result = result.overview, result
         if self.summary_["warnings"]["skewed_sample"] and checks_needed(self.summary_):
             logger.warning(f"{accuracy_sentence(self.summary_)} suggest(random=True) draws them.")
         for line in self.summary_["fallbacks"]:
             self._record_fallback(line)
+
+    def table_parameters(self) -> dict[str, Any]:
+        """Return the parameters that models of one encoded table must share."""
+        names = ["encoder", "picture_folder", "column_kinds", "group_column", "time_column"]
+        return {k: getattr(self, k) for k in [*names, "decimal", "day_first", "use_unlabeled"]}
 
     def table_options(self) -> TableOptions:
         """Return the parameters that say how the table is to be read."""
@@ -171,13 +175,16 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
             encoder=None if self.encoder is None else os.fspath(self.encoder),
         )
 
-    def _add_classes(
+    def _complete_classes(
         self, data: TrainingSet, labels: Labels, classes: Any
     ) -> tuple[TrainingSet, Labels]:
-        raise InputError("A numeric target has no classes.")
+        """Return the labels with the `classes` that have none, and any that the task needs."""
+        if classes is not None:
+            raise InputError("A numeric target has no classes.")
+        return data, labels
 
     def _transduce(self, data: TrainingSet) -> Array:
-        return self._filled
+        return self._result.filled
 
     def _check_parameters(self) -> None:
         if self.time_limit is not None:
@@ -225,11 +232,14 @@ class AutoEstimator(FittedModelMixin, SemiSupervisedEstimator):
             del self.feature_names_in_
         return X
 
-    def _outputs(self, X: Table) -> Array:
+    def _facing(self, X: Table, *, warn: bool = True) -> Any:
         predictor, drift = self.predictor_.facing(X)
-        if drift:
+        if drift and warn:
             logger.warning(describe_drift(drift))
-        return predictor.outputs(X, self._n_threads)
+        return predictor
+
+    def _outputs(self, X: Table) -> Array:
+        return self._facing(X).outputs(X, self._n_threads)
 
     def find_drift(self, X: Table) -> list[dict[str, str]]:
         """List the columns of `X` that are no longer as they were in `fit`.

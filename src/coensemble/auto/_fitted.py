@@ -18,8 +18,8 @@ from coensemble._engines.executors import count_workers
 from coensemble._evidence import Chooser, report
 from coensemble._model import file as modelfile
 from coensemble._model.drift import describe_drift
-from coensemble._model.filling import Filling, Job, fill_folder
-from coensemble._model.predictor import in_chunks
+from coensemble._model.filling import Filling, Job, facing, fill_folder
+from coensemble._model.predictor import PositivePredictor, in_chunks
 from coensemble._tables.files import ParquetFolder, open_table
 from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import at_most
@@ -29,6 +29,22 @@ from coensemble.auto._result import Overview
 
 # More labeled rows than this would hardly change the suggestions, only the time.
 _KNOWN_ROWS = 5000
+
+
+def predict_folder(
+    jobs: list[Job],
+    source: str | PathLike[str],
+    output: str | PathLike[str],
+    client: Any,
+    n_threads: int,
+) -> None:
+    with open_table(Path(source), []) as folder:
+        if not isinstance(folder, ParquetFolder):
+            raise InputError(f"{source} is not a folder.")
+        jobs = facing(jobs, folder)
+        if jobs[0].drift:
+            logging.getLogger("coensemble").warning(describe_drift(jobs[0].drift))
+        fill_folder(jobs, folder, Path(output), client, n_threads)
 
 
 class FittedModelMixin(BaseEstimator, ABC):
@@ -68,20 +84,14 @@ class FittedModelMixin(BaseEstimator, ABC):
         """
         check_is_fitted(self)
         job = Job(self.predictor_, str(self._target_name or "label"), Filling())
-        with open_table(Path(source), []) as folder:
-            if not isinstance(folder, ParquetFolder):
-                raise InputError(f"{source} is not a folder.")
-            job = job.facing(folder)
-            if job.drift:
-                logging.getLogger("coensemble").warning(describe_drift(job.drift))
-            fill_folder(job, folder, Path(output), client, self._n_threads)
+        predict_folder([job], source, output, client, self._n_threads)
 
     def suggest(self, n: int = 10, *, random: bool = False) -> Array:
         """Return the positions in the fitted `X` of `n` unlabeled rows worth labelling next.
 
-        They are rows that the model is unsure of and that are unlike each other. With `random`,
-        they are drawn at random instead, to measure the accuracy. Tell `fit` which they were, by
-        its `origins`.
+        They are rows that the model is unsure of and that are unlike each other; for a positive
+        class, its likeliest rows. With `random`, they are drawn at random instead, to measure the
+        accuracy. Tell `fit` which they were, by its `origins`.
         """
         check_scalar(n, "n", Integral, min_val=1)
         overview = self._require_overview()
@@ -90,6 +100,9 @@ class FittedModelMixin(BaseEstimator, ABC):
             return rng.choice(self._unlabeled, min(n, len(self._unlabeled)), replace=False)
         if len(overview.rows) == overview.n_labeled:
             raise InputError("There are no unlabeled rows, or use_unlabeled is False.")
+        if isinstance(self.predictor_, PositivePredictor):
+            chances = self.row_outputs_[self._unlabeled, self.predictor_.positive]
+            return self._unlabeled[np.argsort(-chances, kind="stable")[:n]]
         known = at_most(overview.n_labeled, _KNOWN_ROWS, 0)
         places = np.r_[known, overview.n_labeled : len(overview.rows)]
         rows, is_open = overview.rows[places], places >= overview.n_labeled
@@ -123,15 +136,22 @@ class FittedModelMixin(BaseEstimator, ABC):
         Rows are called by position or by `row_names`. An amended copy of `summary_` can be shown
         in its place.
         """
+        return report.page([self.report_part(row_names, summary)])
+
+    def report_part(
+        self, row_names: Sequence[Any] | None, summary: dict[str, Any] | None = None
+    ) -> report.Part:
         overview = self._require_overview()
         has_unlabeled = len(overview.rows) > overview.n_labeled
-        details = report.Details(
+        return report.Part(
+            summary or self.summary_,
+            self._target_name,
+            row_names,
             points=overview.map_points(),
             importances=overview.importances(self.predictor_),
             suggestions=self.suggest(10).tolist() if has_unlabeled else [],
             contents=overview.cells,
         )
-        return report.page(summary or self.summary_, details, self._target_name, row_names)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         if not hasattr(self, "summary_"):
@@ -146,6 +166,10 @@ class FittedModelMixin(BaseEstimator, ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which `coensemble.load` and `coensemble predict` read."""
+        modelfile.write([self.to_saved()], Path(path))
+
+    def to_saved(self) -> modelfile.SavedModel:
+        """Return what a model file holds of this model."""
         check_is_fitted(self)
         self.check_saveable()
         summary = copy.deepcopy(self.summary_)
@@ -158,7 +182,9 @@ class FittedModelMixin(BaseEstimator, ABC):
             if isinstance(value, str | int | float | dict | None)
             and name not in ("n_jobs", "checkpoint", "picture_folder")
         }
-        saved = modelfile.SavedModel(
+        if hasattr(self, "_is_matrix"):
+            settings["is_matrix"] = self._is_matrix
+        return modelfile.SavedModel(
             self.predictor_,
             None if self._target_name is None else str(self._target_name),
             self.n_features_in_,
@@ -166,4 +192,3 @@ class FittedModelMixin(BaseEstimator, ABC):
             settings,
             summary,
         )
-        modelfile.write(saved, Path(path))

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from coensemble._engines.executors import ThreadExecutor
-from coensemble._model.predictor import Ensemble, encode
+from coensemble._model.predictor import Ensemble
 from coensemble._utils.linalg import total
 from coensemble._utils.typing import Array
 from coensemble.auto._candidates import quick_candidates
@@ -19,21 +20,23 @@ from coensemble.auto._result import (
     find_unfamiliar,
     judge_labels,
     points_view,
+    unlabeled_mean,
 )
 from coensemble.auto._search import Clock, Fitter, Outcome, Plan, Runner, search
-from coensemble.auto._targets import Conclusion, Folds, Target
+from coensemble.auto._targets import Conclusion, Folds, Positive, Target
 from coensemble.auto._workspace import Workspace
-from coensemble.base import TrainingSet, take
+from coensemble.base import TrainingSet
 
 
 @dataclass(frozen=True, eq=False)
 class QuickFit:
-    """One fit. `outputs` has a row for each of the prepared table's; zeros if it is labeled."""
+    """One fit. `outputs` are those of the table's `rows`, or zeros where these are labeled."""
 
     prepared: Prepared
     outcome: Outcome
     labels: Representation
     conclusion: Conclusion
+    rows: pd.Index
     outputs: Array
     n_unlabeled: int
 
@@ -43,7 +46,7 @@ class QuickFit:
 
     @property
     def figure(self) -> dict[str, Any]:
-        """The accuracy, or for numbers the error."""
+        """The accuracy, the error of numbers, or the F1 of tags."""
         return self.conclusion.summary[self.prepared.problem.target.measure]
 
     @cached_property
@@ -82,22 +85,16 @@ class QuickLearner:
         places = self._parent[0].places_of(rows)
         points = self.points[places]
         if (is_new := places < 0).any():
-            points[is_new] = self._view.transform(self._features(rows[is_new]))
+            points[is_new] = self._view.transform(self.table.features_of(rows[is_new]))
         return points
-
-    def _features(self, rows: Array) -> Any:
-        places = self.table.places_of(rows)
-        if (places >= 0).all():
-            return self.table.features[places]
-        return encode(self.table.encoder, take(self.table.X, rows))
 
     def outputs_of(self, fit: QuickFit, rows: Array) -> Array:
         """Return the outputs of any rows of the whole table."""
-        places = fit.prepared.table.places_of(rows)
+        places = fit.rows.get_indexer(rows)
         outputs = fit.outputs[places]
         if (is_new := places < 0).any():
-            features = self._features(rows[is_new])
-            outputs[is_new] = fit.predictor.finish(fit.predictor.mean(None, features), features)
+            features = self.table.features_of(rows[is_new])
+            outputs[is_new] = fit.predictor.outputs_from(features)
         return outputs
 
     def fit(self, data: TrainingSet, target: Target, origins: Array) -> QuickFit | None:
@@ -106,20 +103,25 @@ class QuickLearner:
         table = self.table.starting_with(data.labeled)
         prepared = prepare(table, data, target, origins, self._options, self._seed, self._parent)
         problem, candidates = prepared.problem, quick_candidates(target.kind, table.contents)
-        if len(np.unique(target.strata)) < 2:
+        if len(np.unique(problem.target.strata)) < 2:
             candidates = [each for each in candidates if each.names and problem.names]
         if not problem.folds and table.encoder_names:
             # Without held-out labels all members weigh the same, and words alone know too little.
             candidates = [each for each in candidates if each.blocks != ("sparse",)]
+        candidates = [each for each in candidates if problem.workspace.blocks(each.blocks)]
         if not candidates or len(problem.unlabeled) == 0:
             return None
         runner = Runner(ThreadExecutor(problem, self._n_threads), Clock(), len(candidates))
         outcome = search(problem, Plan(candidates), runner)
         labels = judge_labels(data, prepared, outcome)
-        validation = labels.validation(problem.folds, outcome.final.outputs)
         ensemble, mean = assemble(prepared, outcome, self._n_threads)
+        validation = labels.validation(problem.folds, outcome.final.outputs, mean)
         predictor: Ensemble = target.make_predictor(ensemble, validation)
-        filled, n_unlabeled = predictor.finish(mean, table.features), len(data.unlabeled)
+        filled = predictor.finish(unlabeled_mean(prepared, outcome, ensemble, mean), table.features)
+        rows, n_unlabeled = table.rows, len(data.unlabeled)
+        if isinstance(target, Positive) and len(rest := np.setdiff1d(data.unlabeled, rows)):
+            rows = np.r_[rows, rest]
+            filled = np.vstack([filled, table.outputs(predictor, rest, self._n_threads)])
         conclusion = target.conclude(predictor, validation, filled, n_unlabeled)
         outputs = np.vstack([np.zeros((len(target), filled.shape[1])), filled])
-        return QuickFit(prepared, outcome, labels, conclusion, outputs, n_unlabeled)
+        return QuickFit(prepared, outcome, labels, conclusion, pd.Index(rows), outputs, n_unlabeled)

@@ -10,7 +10,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from coensemble._engines.transforms import hedge
-from coensemble._tables.labels import Labels, read_labels, read_truth
+from coensemble._tables.labels import Labels, read_labels, read_truth, tags_hint
 from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_CLASSES, check_limit
 from coensemble._utils.linalg import one_hot
@@ -71,8 +71,13 @@ class SemiSupervisedClassifier(ClassifierMixin, SemiSupervisedEstimator):
     def _read_labels(self, y: Any) -> Labels:
         labels = read_labels(y)
         _check_classes(labels)
+        if len(labels.classes) == 1:
+            self._check_single_class(labels.classes.tolist()[0])
         self.classes_ = labels.classes
         return labels
+
+    def _check_single_class(self, name: Any) -> None:
+        raise InputError(f"Only one class is labeled ({name}). Label rows of another class too.")
 
     def _fill(self, data: TrainingSet, labels: Labels) -> Self:
         proba = self._fill_gaps(data, labels, np.zeros((labels.n_rows, len(self.classes_))))
@@ -96,8 +101,7 @@ def _check_classes(labels: Labels) -> None:
         raise InputError("No row has a label. Label a few rows of each class.")
     if labels.classes.dtype.kind == "f" and not all(map(float.is_integer, labels.classes.tolist())):
         raise InputError("Unknown label type: y is continuous, and a classifier needs classes.")
-    check_limit(len(labels.classes), MAX_CLASSES, "classes")
-    if len(labels.classes) == 1:
-        raise InputError(
-            f"Only one class is labeled ({labels.classes[0]}). Label rows of another class too."
-        )
+    try:
+        check_limit(len(labels.classes), MAX_CLASSES, "classes")
+    except InputError as error:
+        raise InputError(" ".join([str(error), *tags_hint(labels.classes)])) from None

@@ -160,6 +160,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> Array | None:
 def _check_kept(labels: Labels, kept: Array) -> None:
     if not kept.any():
         raise InputError("Every sample_weight of the labeled rows is zero.")
-    if len(labels.classes) and not (totals := np.bincount(labels.codes, kept)).all():
+    is_classes = len(labels.classes) > 0 and labels.codes.ndim == 1
+    if is_classes and not (totals := np.bincount(labels.codes, kept)).all():
         name = labels.classes[totals.argmin()]
         raise InputError(f"Every sample_weight of the class {name} is zero.")

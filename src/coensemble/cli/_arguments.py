@@ -1,6 +1,5 @@
 """The commands and their arguments. The work is imported late, so that `--help` is instant."""
 
-import csv
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from typer import Argument, Option
 
 from coensemble import __version__
 from coensemble._utils.errors import InputError
-from coensemble.cli._options import Labeling, Learning, Reading
+from coensemble.cli._options import Labeling, Learning, Reading, for_targets
 from coensemble.cli._parameters import (
     Answers,
     Classes,
@@ -30,12 +29,15 @@ from coensemble.cli._parameters import (
     NoLabel,
     Output,
     Port,
+    Positive,
     Probabilities,
+    Recall,
     Seconds,
     Seed,
     Sets,
     Sheet,
     Table,
+    Tags,
     Target,
     Task,
     TimeColumn,
@@ -56,21 +58,6 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"coensemble {__version__}")
         raise typer.Exit
-
-
-def _only(targets: list[str]) -> str:
-    if len(set(targets)) > 1:
-        raise InputError(
-            f"--target names {' and '.join(targets)}, but a run fills one column. Run the command "
-            "once for each, giving it the output of the run before."
-        )
-    return targets[0]
-
-
-def _split(lists: list[str] | None) -> list[str]:
-    """Return the names in lists such as `a,b` or `a,"b, c"`."""
-    names = (name.strip() for row in csv.reader(lists or [], skipinitialspace=True) for name in row)
-    return list(dict.fromkeys(filter(None, names)))
 
 
 def _start_workers(jobs: int) -> None:
@@ -111,6 +98,9 @@ def review(
     table: Table,
     target: Target,
     classes: Classes = None,
+    positive: Positive = None,
+    recall: Recall = None,
+    tags: Tags = None,
     output: Output = None,
     answers: Answers = None,
     port: Port = 0,
@@ -132,13 +122,20 @@ def review(
     day_first: DayFirst = None,
 ) -> None:
     """Label in the browser, a keystroke a row, while a model learns the rest."""
+    common = Labeling("", None, no_label or [], keep_case, None, answers or [], recall=recall)
+    labelings = for_targets(
+        target, common, task=task, classes=classes, positive=positive, tags=tags
+    )
+    if len(labelings) > 1:
+        raise InputError(
+            "review asks about one target at a time. Run it for each, then give label all the "
+            "targets and their files of answers."
+        )
     from coensemble.cli.review._run import run
 
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(
-            _only(target), None, no_label or [], keep_case, task, answers or [], _split(classes)
-        ),
+        labelings[0],
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder),
         output,
         port,
@@ -153,6 +150,8 @@ def label(
     output: Output = None,
     answers: Answers = None,
     classes: Classes = None,
+    positive: Positive = None,
+    tags: Tags = None,
     explain: Annotated[bool, Option("--explain", help="Add the reason for each guess.")] = False,
     save: Annotated[Path | None, Option(metavar="MODEL", help="Keep the model.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report.")] = None,
@@ -198,6 +197,10 @@ def label(
     day_first: DayFirst = None,
 ) -> None:
     """Fill in the empty labels of a table."""
+    common = Labeling("", unlabeled, no_label or [], keep_case, None, answers or [])
+    labelings = for_targets(
+        target, common, task=task, classes=classes, positive=positive, tags=tags
+    )
     if cluster is None:
         _start_workers(jobs)
     from coensemble._model.filling import Filling
@@ -206,15 +209,7 @@ def label(
     search = (supervised_only, metric, trials, candidate, checkpoint, recipe, networks)
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(
-            _only(target),
-            unlabeled,
-            no_label or [],
-            keep_case,
-            task,
-            answers or [],
-            _split(classes),
-        ),
+        labelings,
         Learning(
             seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder, *search
         ),
@@ -262,6 +257,9 @@ def suggest(
     output: Annotated[Path, Option("--output", "-o", help="Where to write.")] = Path("-"),
     answers: Answers = None,
     classes: Classes = None,
+    positive: Positive = None,
+    recall: Recall = None,
+    tags: Tags = None,
     random: Annotated[
         bool, Option("--random", help="Draw all rows at random, to measure the accuracy.")
     ] = False,
@@ -283,19 +281,15 @@ def suggest(
     day_first: DayFirst = None,
 ) -> None:
     """List the rows whose labels would help most, in a file to fill in."""
+    common = Labeling("", unlabeled, no_label or [], keep_case, None, answers or [], recall=recall)
+    labelings = for_targets(
+        target, common, task=task, classes=classes, positive=positive, tags=tags
+    )
     from coensemble.cli._suggest import run
 
     run(
         Reading(table, sheet, encoding, decimal, day_first),
-        Labeling(
-            _only(target),
-            unlabeled,
-            no_label or [],
-            keep_case,
-            task,
-            answers or [],
-            _split(classes),
-        ),
+        labelings,
         Learning(seconds, seed, jobs, kind or [], ignore or [], group, time_column, encoder),
         n,
         output,

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from coensemble._engines.executors import connect
-from coensemble._evidence.report import accuracy_sentence, gain_sentence
+from coensemble._evidence.report import accuracy_sentence, gain_sentence, page
 from coensemble._model.filling import Filling, Job, Known
 from coensemble._tables.files import STANDARD_STREAM, check_conversion, destination
 from coensemble._utils.atomic import check_new_folder
 from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array
-from coensemble.cli._input import Input, read_input
-from coensemble.cli._learn import fit, make_model
+from coensemble.cli._input import Input, read_inputs
+from coensemble.cli._learn import fit, make_models
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
 from coensemble.cli._terminal import column_lines, name_of, progress_bar, say, target_line
@@ -52,15 +52,16 @@ def _make_job(model: Any, data: Input, filling: Filling) -> Job:
     """Return how to fill the file of `data` with a model that was fitted to it."""
     answers, y, own = np.full(len(data.X), None), data.labels.y, slice(data.start, None)
     for row in (row for row, each in data.answers.items() if each.label is not None):
-        answers[row] = int(y[row]) if data.labels.is_numbers and y[row] % 1 == 0 else y[row]
+        answers[row] = data.spell(y[row])
     known = Known(data.positions, data.n_rows, model.row_outputs_[own], y[own], answers[own])
-    similar = partial(_similar_rows, model, data.X.index.to_numpy(), y) if filling.explain else None
+    similar = partial(_similar_rows, model, data) if filling.explain else None
     return Job(model.predictor_, data.target, filling, [], data.conventions, known, similar)
 
 
-def _similar_rows(model: Any, numbers: Array, labels: Array, rows: pd.DataFrame) -> Array:
+def _similar_rows(model: Any, data: Input, rows: pd.DataFrame) -> Array:
+    numbers, labels = data.X.index.to_numpy(), data.labels.y
     texts = (
-        "; ".join(f"row {numbers[row]}: {labels[row]}" for row in near)
+        "; ".join(f"row {numbers[row]}: {data.spell(labels[row])}" for row in near)
         for near in model.similar_rows(rows)
     )
     return np.fromiter(texts, object)
@@ -68,7 +69,7 @@ def _similar_rows(model: Any, numbers: Array, labels: Array, rows: pd.DataFrame)
 
 @dataclass(frozen=True, eq=False)
 class Filled:
-    """A table that has been written, the model that filled it, and what became of its rows."""
+    """A target that has been written, the model that filled it, and what became of its rows."""
 
     model: Any
     data: Input
@@ -89,8 +90,11 @@ class Filled:
             summary["classes"] = [each | {"filled": counts[position]} for position, each in classes]
         return summary
 
-    def report(self) -> str:
-        return self.model.to_html(self.data.X.index, summary=self.summary)
+    def details(self) -> list[str]:
+        """Return how the labels were read, and what the fit has to say."""
+        summary = self.summary
+        warnings = (f"Warning: {each}" for each in summary["fallbacks"])
+        return [target_line(summary), gain_sentence(summary), *summary["notes"], *warnings]
 
     def verdict(self) -> list[str]:
         """Return what was filled, how accurate it is, and what is doubtful."""
@@ -104,56 +108,72 @@ class Filled:
         return list(filter(None, lines))
 
 
+def report_of(targets: list[Filled]) -> str:
+    return page([each.model.report_part(each.data.X.index, each.summary) for each in targets])
+
+
 def fill(
     reading: Reading,
-    labeling: Labeling,
+    labelings: list[Labeling],
     learning: Learning,
     filling: Filling,
     outputs: Outputs,
     progress: Any,
     client: Any = None,
-) -> Filled:
-    """Read the table, fit a model and write the filled table, to paths that have been checked."""
+) -> tuple[Any, list[Filled]]:
+    """Read the table, fit and write it, to paths that have been checked.
+
+    Return the model of all targets, and what became of each.
+    """
     assert outputs.table is not None
-    with read_input(reading, labeling, learning.seed) as data:
-        filling.check_for(numbers=data.labels.is_numbers)
-        model = make_model(learning, data)
+    with read_inputs(reading, labelings, learning.seed) as inputs:
+        filling.check_for([data.labels.task for data in inputs])
+        models = make_models(learning, inputs)
         if outputs.model is not None:
-            model.check_saveable()
-        fit(model, data, labeling, progress, client=client)
-        job = _make_job(model, data, filling)
-        return Filled(model, data, job, write(job, data.file, outputs.table, learning.jobs, client))
+            models[0].check_saveable()
+        whole, models = fit(models, inputs, progress, client)
+        jobs = [_make_job(*pair, filling) for pair in zip(models, inputs, strict=True)]
+        counts = write(jobs, inputs[0].file, outputs.table, learning.jobs, client)
+        return whole, list(map(Filled, models, inputs, jobs, counts))
 
 
 def run(
     reading: Reading,
-    labeling: Labeling,
+    labelings: list[Labeling],
     learning: Learning,
     filling: Filling,
     outputs: Outputs,
     cluster: str | None,
 ) -> None:
-    outputs = check_paths(reading, labeling, outputs)
+    outputs = check_paths(reading, labelings[0], outputs)
     with connect(cluster) as client, progress_bar() as progress:
-        filled = fill(reading, labeling, learning, filling, outputs, progress, client)
-    summary, data = filled.summary, filled.data
+        model, targets = fill(reading, labelings, learning, filling, outputs, progress, client)
     if outputs.model is not None:
-        filled.model.save(outputs.model)
+        model.save(outputs.model)
     if outputs.report is not None:
-        _write_text(outputs.report, filled.report())
+        _write_text(outputs.report, report_of(targets))
     if outputs.json is not None:
-        _write_text(outputs.json, json.dumps(_with_row_numbers(summary, data), indent=2) + "\n")
+        plain = {each.data.target: _with_row_numbers(each.summary, each.data) for each in targets}
+        content = {"targets": plain} if targets[1:] else plain[targets[0].data.target]
+        _write_text(outputs.json, json.dumps(content, indent=2) + "\n")
     written = [
         path for path in (outputs.table, outputs.model, outputs.report, outputs.json) if path
     ]
-    details = [*column_lines(summary), target_line(summary), gain_sentence(summary)]
-    details += [
-        *summary["notes"],
-        *data.file.notes,
-        *(f"Warning: {s}" for s in summary["fallbacks"]),
-    ]
-    wrote = f"Wrote {', '.join(map(name_of, written))}"
-    say([*details, "", *filled.verdict(), wrote, next_step(summary, reading, labeling)], written)
+    first = targets[0]
+    lines = column_lines(first.summary)
+    if targets[1:]:
+        lines += first.data.file.notes
+        for each in targets:
+            lines += [
+                "",
+                f"{each.data.target}:",
+                *(f"  {s}" for s in [*each.details(), *each.verdict()]),
+            ]
+        lines.append("")
+    else:
+        lines += [*first.details(), *first.data.file.notes, "", *first.verdict()]
+    advice = next_step([(each.summary, each.data.labeling) for each in targets], reading)
+    say([*lines, f"Wrote {', '.join(map(name_of, written))}", advice], written)
 
 
 def _write_text(path: Path, text: str) -> None:

@@ -19,7 +19,8 @@ Table = Annotated[
     Argument(help="CSV, Excel, Parquet (file or folder), JSON Lines, ARFF, or -.", allow_dash=True),
 ]
 Target = Annotated[
-    list[str], Option("--target", "-t", metavar="COLUMN", help="The column of labels.")
+    list[str],
+    Option("--target", "-t", metavar="COLUMN", help="The column of labels; may be repeated."),
 ]
 Output = Annotated[
     Path | None,
@@ -60,7 +61,9 @@ Encoder = Annotated[
     str | None,
     Option(metavar="NAME|FOLDER|none", help="The pretrained encoder of text. Default: MiniLM."),
 ]
-Seconds = Annotated[float, Option("--time", metavar="SECONDS", help="The limit for all learning.")]
+Seconds = Annotated[
+    float, Option("--time", metavar="SECONDS", help="The limit for each target's learning.")
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one result.")]
 Jobs = Annotated[int, Option(metavar="N", callback=_not_zero, help="Cores to use; -1 is all.")]
 MinConfidence = Annotated[
@@ -78,8 +81,17 @@ Interval = Annotated[
     float | None,
     Option(metavar="P", help="For numbers: the share of rows that the intervals hold (0.9)."),
 ]
+Positive = Annotated[
+    list[str] | None, Option(metavar="CLASS", help="The one class to find; no other needs labels.")
+]
+Recall = Annotated[
+    float | None, Option(metavar="P", help="The share of the positive rows that is enough (0.9).")
+]
+Tags = Annotated[
+    list[str] | None, Option(metavar="SEPARATOR", help='Read each label as a set, such as "a; b".')
+]
 Task = Annotated[
-    str | None, Option(help="classification or regression. Default: decided from the labels.")
+    list[str] | None, Option(help="classification or regression. Default: decided from the labels.")
 ]
 Answers = Annotated[
     list[Path] | None, Option(metavar="FILE", help="A file from suggest or review, with answers.")

@@ -73,5 +73,6 @@ def target_line(summary: dict[str, Any]) -> str:
         return f"{str(each['name'])[:40]}: {each['share']:.0%}{interval}"
 
     classes = sorted(summary["classes"], key=lambda each: -(each["share"] or 0))
+    kind = "tags" if summary["task"] == "tags" else "classes"
     order = "" if classes[0]["share"] is None else ", by share of the table"
-    return f"{len(classes):,} classes{order}: {listing(map(share, classes), 10)}"
+    return f"{len(classes):,} {kind}{order}: {listing(map(share, classes), 10)}"

@@ -18,27 +18,38 @@ def doubts_line(summary: dict[str, Any], counts: Counter[Any], row_numbers: Sequ
     return " ".join(sentences)
 
 
-def command_line(verb: str, reading: Reading, labeling: Labeling, *more: Any) -> str:
-    """Return a command for the same table, target and answers, as it would be typed."""
-    words = ["coensemble", verb, reading.table, "--target", labeling.target]
-    options = {"--unlabeled": labeling.unlabeled, "--sheet": reading.sheet, "--task": labeling.task}
+def command_line(verb: str, reading: Reading, labelings: list[Labeling], *more: Any) -> str:
+    """Return a command for the same table, targets and answers, as it would be typed."""
+    words, first = ["coensemble", verb, reading.table], labelings[0]
+    for each in labelings:
+        own = {"--task": each.task, "--positive": each.positive, "--tags": each.tags}
+        prefix = f"{each.target}=" if labelings[1:] else ""
+        words += ["--target", each.target]
+        words += [w for k, v in own.items() if v is not None for w in (k, f"{prefix}{v}")]
+    options = {"--unlabeled": first.unlabeled, "--sheet": reading.sheet}
     options |= {"--encoding": reading.encoding, "--decimal": reading.decimal}
     words += [word for pair in options.items() if pair[1] for word in pair]
-    words += [f"--no-label={text}" for text in labeling.no_label]
+    words += [f"--no-label={text}" for text in first.no_label]
     if reading.day_first is not None:
         words.append("--day-first" if reading.day_first else "--month-first")
-    words += [word for path in labeling.answers for word in ("--answers", path)]
+    words += [word for path in first.answers for word in ("--answers", path)]
     return shlex.join(map(str, [*words, *more]))
 
 
-def next_step(summary: dict[str, Any], reading: Reading, labeling: Labeling) -> str:
-    if summary["rows"]["unlabeled"] == 0:
+def next_step(targets: list[tuple[dict[str, Any], Labeling]], reading: Reading) -> str:
+    """Return what to do next, from each target's summary."""
+    targets, every = (
+        [each for each in targets if each[0]["rows"]["unlabeled"]],
+        [each for _, each in targets],
+    )
+    if not targets:
         return "Every row has a label. If some value means 'none', name it with --no-label."
-    if n_checks := checks_needed(summary):
-        name = f"checks-{len(labeling.answers) + 1}.csv"
-        command = command_line("suggest", reading, labeling, "--random", "-n", n_checks, "-o", name)
+    if n_checks := max(checks_needed(summary) for summary, _ in targets):
+        name = f"checks-{len(every[0].answers) + 1}.csv"
+        command = command_line("suggest", reading, every, "--random", "-n", n_checks, "-o", name)
         return f"Next: {command}, then fill that in and add --answers {name} here."
-    if figure_of(summary)["verdict"] == "no_better_than_guessing":
+    if all(figure_of(summary)["verdict"] == "no_better_than_guessing" for summary, _ in targets):
         return "Next: check that the table's columns can tell its labels; more labels may not help."
-    verb = "review" if labeling.unlabeled is None and reading.table.exists() else "suggest"
-    return f"Next, for fewer errors: {command_line(verb, reading, labeling)}"
+    has_page = every[0].unlabeled is None and reading.table.exists() and len(every) == 1
+    verb = "review" if has_page else "suggest"
+    return f"Next, for fewer errors: {command_line(verb, reading, every)}"

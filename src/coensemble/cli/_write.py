@@ -10,8 +10,10 @@ from coensemble._tables.files import ParquetFolder, TableFile
 from coensemble.cli._paths import is_folder_job
 
 
-def write(job: Job, file: TableFile, output: Path, jobs: int, client: Any) -> Counter[Any]:
-    n_threads = count_workers(jobs)
+def write(
+    jobs: list[Job], file: TableFile, output: Path, n_jobs: int, client: Any
+) -> list[Counter[Any]]:
+    n_threads = count_workers(n_jobs)
     if isinstance(file, ParquetFolder) and is_folder_job(file.source.path, output):
-        return fill_folder(job, file, output, client, n_threads)
-    return fill_file(job, file, output, n_threads)
+        return fill_folder(jobs, file, output, client, n_threads)
+    return fill_file(jobs, file, output, n_threads)

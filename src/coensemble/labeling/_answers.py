@@ -1,6 +1,7 @@
 """The labels of a table so far, each with its origin."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -9,9 +10,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from coensemble._evidence import CHOSEN, FOUND
-from coensemble._tables.columns import Conventions
-from coensemble._tables.labels import read_labels, read_values, why_numeric, with_classes
+from coensemble._evidence import CHOSEN
+from coensemble._tables.labels import (
+    as_sets,
+    find_positive,
+    guess_task,
+    join_tags,
+    opposite_of,
+    read_labels,
+    read_tag_cells,
+    read_tags,
+    read_values,
+    require_positive,
+    with_classes,
+)
 from coensemble._utils.errors import InputError
 from coensemble._utils.limits import MAX_CLASSES, check_limit
 from coensemble._utils.spelling import fold
@@ -52,6 +64,10 @@ class Answers:
     task: str | None
     declared: tuple[Any, ...] = ()
     by_row: Mapping[int, Answer] = field(default_factory=dict)
+    #: What stands between tags in a text. A label of tags is a frozenset.
+    separator: str = ";"
+    #: The class that matters, which is among the `declared` ones.
+    positive: Any = None
 
     @cached_property
     def labeled(self) -> dict[int, Answer]:
@@ -59,35 +75,60 @@ class Answers:
 
     @cached_property
     def is_numbers(self) -> bool:
-        if self.task is not None:
-            return self.task == "regression"
-        labels = pd.Series([each.label for each in self.labeled.values()]).infer_objects()
-        if labels.dtype.kind == "f" and (labels % 1).any():
-            return True
-        try:
-            return labels.dtype.kind in "iuf" and bool(why_numeric(labels, (), Conventions()))
-        except InputError:
-            return False
+        task = self.task or guess_task(each.label for each in self.labeled.values())
+        return task == "regression"
+
+    @property
+    def is_tags(self) -> bool:
+        return self.task == "tags"
+
+    def classes_of(self, label: Any) -> Collection[Any]:
+        return label if self.is_tags else [label]
+
+    @cached_property
+    def counts(self) -> Counter[Any]:
+        """The number of rows of each class or tag."""
+        return Counter(k for each in self.labeled.values() for k in self.classes_of(each.label))
 
     @cached_property
     def classes(self) -> Array:
-        """The sorted classes, named or seen."""
-        seen = dict.fromkeys(each.label for each in self.labeled.values())
-        return with_classes(np.array([*seen], dtype=object), self.declared)
+        """The sorted classes or tags, named or seen."""
+        classes = with_classes(np.array([*self.counts], dtype=object), self.declared)
+        if self.positive is not None and len(classes) == 1:
+            return with_classes(classes, [opposite_of(self.positive)])
+        return classes
+
+    def spell(self, label: Any) -> Any:
+        """Return a label as a file holds it."""
+        return join_tags(label, self.separator) if isinstance(label, frozenset) else label
 
     def starting_from(self, y: Any, origins: Array, n_rows: int) -> Self:
         """Return the labels of a column with gaps, which is read as `fit` would read it."""
-        cells = pd.Series(y, dtype=object).dropna()
-        is_numbers = replace(
-            self, by_row={i: Answer(v, FOUND) for i, v in enumerate(cells)}
-        ).is_numbers
-        if len(y) != n_rows:
-            raise InputError(f"X has {n_rows} rows but y has {len(y)}.")
-        if len(cells) == 0:
+        if len(origins) != n_rows:
+            raise InputError(f"X has {n_rows} rows but y has {len(origins)}.")
+        if self.is_tags:
+            found = read_tags(y, self.separator, exact=bool(self.declared))
+            if np.isnan(found.codes).any():
+                raise InputError("The loop takes whole rows of tags, but some rows of y have gaps.")
+            labels = as_sets(found.codes == 1, found.classes)
+        elif pd.Series(y, dtype=object).isna().all():
             return self
-        found = read_values(y) if is_numbers else read_labels(y)
-        labels = found.codes if is_numbers else found.classes[found.codes]
+        elif (self.task or guess_task(y)) == "regression":
+            found = read_values(y)
+            labels = found.codes
+        else:
+            found = read_labels(y)
+            labels = found.classes[found.codes]
         return self.told(found.rows, labels.tolist(), dict(enumerate(origins)))
+
+    def with_positive(self, positive: Any) -> Self:
+        """Return these answers as a search for one class, which other labels must not lack."""
+        known = self.classes.tolist()
+        if known and [find_positive(opposite_of(positive), known)] != known:
+            require_positive(positive, known)
+        named = self.with_classes([positive] * (find_positive(positive, known) is None))
+        positive = require_positive(positive, named.classes.tolist())
+        return replace(named.with_classes([positive]), positive=positive)
 
     def told(self, rows: Array, labels: list[Any], origins: Mapping[int, str]) -> Self:
         """Return these answers with more. A row that has one already keeps its origin."""
@@ -103,7 +144,7 @@ class Answers:
 
     def _checked(self) -> Self:
         if not self.is_numbers:
-            check_limit(len(self.classes), MAX_CLASSES, "classes")
+            check_limit(len(self.classes), MAX_CLASSES, "tags" if self.is_tags else "classes")
         return self
 
     def with_classes(self, classes: Iterable[Any]) -> Self:
@@ -111,26 +152,37 @@ class Answers:
         if self.is_numbers:
             raise InputError("A numeric target has no classes.")
         names = self._tidy(list(classes))
-        if None in names:
-            raise InputError(f"A class needs a name, which cannot be {CANT_TELL!r}.")
-        declared = tuple(dict.fromkeys([*self.declared, *names]))
-        return replace(self, task="classification", declared=declared)._checked()
+        if None in names or frozenset() in names:
+            raise InputError("A class needs a name, which cannot mean that there is no label.")
+        declared = tuple(
+            dict.fromkeys([*self.declared, *(k for n in names for k in self.classes_of(n))])
+        )
+        return replace(self, task=self.task or "classification", declared=declared)._checked()
 
     def renamed(self, old: Any, new: Any) -> Self:
         """Return these answers with the class `old` called `new`, which may exist already."""
-        rows = [row for row, each in self.by_row.items() if each.label == old]
+        if self.positive is not None and old == self.positive:
+            raise InputError(f"{old!r} is the positive class, and keeps its name.")
+        rows = [row for row, each in self.labeled.items() if old in self.classes_of(each.label)]
         rest = replace(
             self.without(np.array(rows)), declared=tuple(k for k in self.declared if k != old)
         )
         rest = rest.with_classes([new])
         [new] = rest._tidy([new])
-        by_row = {k: v._replace(label=new) if v.label == old else v for k, v in self.by_row.items()}
+        by_row = dict(self.by_row)
+        for row in rows:
+            label = by_row[row].label - {old} | new if self.is_tags else new
+            by_row[row] = by_row[row]._replace(label=label)
         return replace(rest, by_row=by_row)
 
     def _tidy(self, labels: list[Any]) -> list[Any]:
         """Return the labels as numbers, or as their classes are spelled; None for "can't tell"."""
+        if self.is_tags:
+            return self._tidy_tags(labels)
         for label in (each for each in labels if not pd.api.types.is_scalar(each)):
-            raise InputError(f"A label must be a text or a number; got {label!r}.")
+            raise InputError(
+                f"A label must be a text or a number, unless task='tags'; got {label!r}."
+            )
         labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
         labels = [
             None if pd.isna(v) or is_cant_tell(v) or not str(v).strip() else v for v in labels
@@ -141,10 +193,20 @@ class Answers:
             found = read_values(labels)
             numbers = dict(zip(found.rows.tolist(), found.codes.tolist(), strict=True))
             return [numbers.get(i) for i in range(len(labels))]
-        known = [*self.declared, *(each.label for each in self.labeled.values()), *labels]
-        exact = set(known[: -len(labels)])
-        spellings = {fold(str(v)): v for v in reversed(list(dict.fromkeys(known))) if v is not None}
-        return [v if v is None or v in exact else spellings[fold(str(v))] for v in labels]
+        spellings = self._spellings(each for each in labels if each is not None)
+        return [spellings.get(each) for each in labels]
+
+    def _tidy_tags(self, labels: list[Any]) -> list[Any]:
+        cells = (None if is_cant_tell(each) else each for each in labels)
+        sets = read_tag_cells(cells, self.separator)[0]
+        spellings = self._spellings(tag for each in sets for tag in sorted(each or (), key=str))
+        return [each and frozenset(map(spellings.get, each)) for each in sets]
+
+    def _spellings(self, names: Iterable[Any]) -> dict[Any, Any]:
+        """Return the class that each name means: a known one, or else its own first spelling."""
+        known, names = dict.fromkeys([*self.declared, *self.counts]), dict.fromkeys(names)
+        first = {fold(str(each)): each for each in reversed(known | names)}
+        return {each: each if each in known else first[fold(str(each))] for each in names}
 
     def in_order_of(self, later: Mapping[int, Answer]) -> Self:
         """Return these answers with the rows of `later` last, adding those that it cannot tell."""

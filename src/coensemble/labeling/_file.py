@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from coensemble._evidence import FOUND, ORIGINS
@@ -66,6 +67,19 @@ def answers_frame(
     return pd.concat(parts, axis=1)
 
 
+def side_by_side(frames: list[pd.DataFrame], table_columns: Sequence[str]) -> pd.DataFrame:
+    """Return the lines of several targets as one, with all that is to be filled in at the left."""
+    together = pd.concat(frames, axis=1)
+    together = together.loc[:, ~together.columns.duplicated()]
+    ranks = [
+        2
+        if name.endswith(("_origin", "_key", "_format")) and name not in table_columns
+        else int(name in table_columns)
+        for name in together
+    ]
+    return together.iloc[:, np.argsort(ranks, kind="stable")]
+
+
 def class_lines(names: Names, classes: Sequence[Any]) -> pd.DataFrame:
     """Return lines that name classes without giving them to a row."""
     labels = pd.Series(classes, dtype=object)
@@ -87,11 +101,29 @@ class AnswersFile:
     classes: list[Any]
 
 
-def read_answers(path: Path, names: Names, no_label: list[str]) -> AnswersFile:
-    """Read a file of answers in any format that a table can have. Unanswered lines are left out."""
+def read_answers(
+    path: Path, names: Names, no_label: list[str], others: Sequence[str] = ()
+) -> AnswersFile:
+    """Read a file of answers in any format that a table can have. Unanswered lines are left out.
+
+    It may be about one of the `others`, the remaining targets, and then has no answers.
+    """
     with open_table(path, [names.target, names.row, names.of("key")]) as file:
         file.check_size()
         frame = pd.concat([pd.DataFrame(columns=file.names), *file.chunks()]).astype(object)
+    columns = list(frame.columns)
+    keyed = [
+        name
+        for name in columns
+        if all(find_name(f"{name}_{end}", columns) for end in ("key", "origin"))
+    ]
+    is_about = (find_name(name, keyed or columns) for name in (names.target, *others))
+    if not next(is_about) and any(is_about):
+        frame = pd.DataFrame(columns=[names.target], dtype=object)
+    # The answers for another target are no cells of the table.
+    frame = frame.drop(
+        columns=[k for k in keyed if not find_name(names.target, [k])], errors="ignore"
+    )
     try:
         labels = frame.pop(require_name(names.target, list(frame.columns)))
     except InputError as error:

@@ -1,6 +1,7 @@
 """The ask-and-tell loop."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from time import monotonic
 from typing import Any
@@ -11,19 +12,19 @@ from sklearn.utils import check_scalar
 
 from coensemble._engines.executors import count_workers
 from coensemble._evidence import CHOSEN, FOUND, RANDOM, Chooser
-from coensemble._utils.checks import check_option
+from coensemble._tables.labels import guess_task, is_indicator_matrix
+from coensemble._utils.checks import check_option, check_share
 from coensemble._utils.errors import InputError
 from coensemble._utils.neighbors import nearest
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.threads import ignore_warnings, one_thread
 from coensemble._utils.typing import Array, Seed, Table
-from coensemble.auto import AutoCoEnsembleClassifier, AutoCoEnsembleRegressor
+from coensemble.auto import AutoCoEnsembleClassifier, AutoCoEnsembleRegressor, AutoCoEnsembleTagger
 from coensemble.auto._input import check_table, read_origins
 from coensemble.auto._prepare import EncodedTable, encode_rows
 from coensemble.auto._quick import QuickFit, QuickLearner
 from coensemble.auto._resources import Resources
 from coensemble.auto._search import Clock, Progress, ignore_progress
-from coensemble.auto._targets import Classes, Numbers
 from coensemble.base import TrainingSet
 from coensemble.labeling._answers import Answer, Answers, check_positions
 from coensemble.labeling._progress import checks_wanted, describe_progress
@@ -53,8 +54,16 @@ class ActiveLabeler:
         The labels that there are already, with gaps.
     classes : list, default=None
         The classes that are known so far. In a table of text, their names give a first guess.
-    task : {"classification", "regression"}, default=None
-        None lets the labels decide: fractions and scattered numbers are amounts.
+    task : {"classification", "regression", "tags"}, default=None
+        None lets the labels decide: sets in `y` are tags, and fractions and scattered numbers are
+        amounts.
+    positive : str, int or bool, default=None
+        The one class to find. The rows that are likeliest to have it are asked about first.
+    recall : float, default=0.9
+        The share of the `positive` rows that is enough. `summary_["progress"]["advice"]` turns to
+        "stop" when the answers have probably found that many.
+    encoded : EncodedTable, default=None
+        Rows that have been encoded already, so that this is not done twice.
     origins : array-like of shape (n_rows,), default=None
         How the labels of `y` came about, as for the estimators' `fit`.
     progress : callable, default=None
@@ -83,22 +92,39 @@ class ActiveLabeler:
         *,
         classes: Sequence[Any] | None = None,
         task: str | None = None,
+        positive: Any = None,
+        recall: float = 0.9,
         origins: Any = None,
+        encoded: EncodedTable | None = None,
         progress: Progress | None = None,
         random_state: Seed = 0,
         **params: Any,
     ):
-        check_option(task, "task", [None, "classification", "regression"])
+        check_option(task, "task", [None, "classification", "regression", "tags"])
+        check_share(recall, "recall")
+        if task is None and y is not None and (is_indicator_matrix(y) or guess_task(y) == "tags"):
+            task = "tags"
+        if positive is not None and task in ("regression", "tags"):
+            raise InputError(f"positive is for classes, but the task is {task}.")
         if classes is not None and (task == "regression" or isinstance(classes, str)):
             raise InputError("classes must be a list of classes, and a regression has none.")
         self._X, self._progress = check_table(X), progress or ignore_progress
         self._n_rows, self._seed = self._X.shape[0], draw_seed(make_rng(random_state))
         self._params: dict[str, Any] = params | {"random_state": self._seed}
         self._name = getattr(y, "name", None)
-        answers = Answers(task) if classes is None else Answers("classification", tuple(classes))
+        self._recall, has_classes = recall, classes is not None or positive is not None
+        task = task or ("classification" if has_classes else None)
+        answers = Answers(
+            task, () if classes is None else tuple(classes), separator=params.get("separator", ";")
+        )
         if y is not None:
-            every = read_origins(origins, np.arange(len(y)))
+            every = read_origins(
+                origins, np.arange(np.shape(y)[0] if is_indicator_matrix(y) else len(y))
+            )
             answers = answers.starting_from(y, every, self._n_rows)
+        if positive is not None:
+            answers = answers.with_positive(positive)
+            self._params["positive"] = answers.positive
         #: All labels so far. The review page sets them as a whole.
         self.answers = answers
         self._asked: dict[int, str] = {}
@@ -107,19 +133,28 @@ class ActiveLabeler:
         self._spare = {row: answers.by_row[row] for row in spare.tolist()}
         self._fitted: tuple[Answers, QuickFit | None, dict[str, Any]] | None = None
         with one_thread():
-            self._learner = self._encode()
+            self._learner = self._encode(encoded)
             self._pool, self._chooser = self._learner.table.rows, Chooser(self._learner.points)
 
     def _estimator(self) -> Any:
+        if self.answers.is_tags:
+            # The answers have settled how each tag is spelled.
+            return AutoCoEnsembleTagger(**self._params).set_params(keep_case=True)
         make = AutoCoEnsembleRegressor if self.answers.is_numbers else AutoCoEnsembleClassifier
         return make(**self._params)
 
-    def _encode(self) -> QuickLearner:
+    def _encode(self, table: EncodedTable | None) -> QuickLearner:
         model, labeled = self._estimator(), np.array(list(self._learned()), dtype=int)
         others = np.random.default_rng(self._seed).permutation(self._unlabeled())[:POOL_ROWS]
         clock = Clock(monotonic(), model.time_limit or np.inf)
         resources = Resources(clock, count_workers(model.n_jobs), self._progress)
-        table = encode_rows(self._X, labeled, others, model.table_options(), resources)
+        if table is None:
+            table = encode_rows(self._X, labeled, others, model.table_options(), resources)
+        else:
+            drawn = table.rows[~np.isin(table.rows, list(self.answers.labeled))]
+            table = table.only(np.r_[labeled, drawn[:POOL_ROWS]])
+        if self.answers.positive is not None and not table.has(np.arange(self._n_rows)):
+            table = replace(table, others=None).with_all_rows(resources)
         return QuickLearner(table, model.table_options(), self._seed, resources.n_threads)
 
     def _learned(self) -> dict[int, Answer]:
@@ -147,16 +182,19 @@ class ActiveLabeler:
     def _refit(self) -> QuickFit | None:
         labeled, is_numbers = self._learned(), self.answers.is_numbers
         rows, labels = np.array(list(labeled), dtype=int), [each.label for each in labeled.values()]
-        classes, ones = np.zeros(0) if is_numbers else self.answers.classes, np.ones(len(rows))
+        classes = np.zeros(0) if is_numbers else self.answers.classes
         if len(rows) < _FEWEST_NUMBERS if is_numbers else len(classes) < 2:
             return None
         if is_numbers:
             y = np.array(labels, dtype=float)
-            target: Any = Numbers.of(y, ones)
+        elif self.answers.is_tags:
+            y = np.array([[k in each for k in classes.tolist()] for each in labels], float).reshape(
+                -1, len(classes)
+            )
         else:
             y = pd.Index(classes).get_indexer(labels).astype(int)
-            target = Classes.of(y, ones, classes, self._params.get("metric", "accuracy"))
         data = TrainingSet(self._X, rows, self._unlabeled(), y, classes, None)
+        target = self._estimator()._make_target(data)
         origins = np.array([each.origin for each in labeled.values()], dtype=object)
         return self._learner.fit(data, target, origins)
 
@@ -180,18 +218,26 @@ class ActiveLabeler:
                 checks = self._chooser.without_copies(checks[: min(n_wanted, -(-n // 2))])
             is_open[checks] = False
             known, pending = np.flatnonzero(~is_open), np.r_[np.flatnonzero(is_away), checks]
-            if fit is None or len(answered) + len(away) < _COVERING_ANSWERS:
-                chosen = self._chooser.cover(n - len(checks), known, is_open)
+            checks = self._pool[checks]
+            if fit is not None and self.answers.positive is not None:
+                ranked = fit.rows[
+                    np.argsort(-fit.outputs[:, fit.predictor.positive], kind="stable")
+                ]
+                chosen = ranked[~ranked.isin([*checks, *away, *answered])][
+                    : n - len(checks)
+                ].to_numpy()
+            elif fit is None or len(answered) + len(away) < _COVERING_ANSWERS:
+                chosen = self._pool[self._chooser.cover(n - len(checks), known, is_open)]
             else:
                 doubt = fit.predictor.doubt(self._learner.outputs_of(fit, self._pool))
-                chosen = self._chooser.choose(n - len(checks), known, is_open, doubt, pending)
-        self._asked |= dict.fromkeys(self._pool[chosen].tolist(), CHOSEN)
-        self._asked |= dict.fromkeys(self._pool[checks].tolist(), RANDOM)
+                chosen = self._pool[
+                    self._chooser.choose(n - len(checks), known, is_open, doubt, pending)
+                ]
+        self._asked |= dict.fromkeys(chosen.tolist(), CHOSEN)
+        self._asked |= dict.fromkeys(checks.tolist(), RANDOM)
         # The best rows come first, and the checks are strewn among them.
         rng = np.random.default_rng([self._seed, len(answered)])
-        rows = self._pool[
-            np.insert(chosen, rng.integers(len(chosen) + 1, size=len(checks)), checks)
-        ]
+        rows = np.insert(chosen, rng.integers(len(chosen) + 1, size=len(checks)), checks)
         if len(rows) < n and len(self._pool) < self._n_rows:
             rest = self._without(np.unique(np.r_[rows, away, list(answered)].astype(int)))
             rows = np.r_[rows, rng.permutation(rest)[: n - len(rows)]]
@@ -212,11 +258,12 @@ class ActiveLabeler:
     def tell(self, rows: Any, labels: Any) -> None:
         """Take the labels of any rows. Telling a row again corrects it.
 
-        A label may be a new class. None, or "can't tell", leaves the row without a label, and it
-        is not asked again. After an error nothing has changed.
+        A label may be a new class, and for tags is a set. None, or "can't tell", leaves the row
+        without a label, and it is not asked again. After an error nothing has changed.
         """
         positions = check_positions(rows, self._n_rows)
-        labels = [labels] if pd.api.types.is_scalar(labels) else list(labels)
+        is_one = pd.api.types.is_scalar(labels) or isinstance(labels, set | frozenset)
+        labels = [labels] if is_one else list(labels)
         # Once there have been questions, rows that the user picks are likely to be wrong guesses.
         origins = self._asked or dict.fromkeys(positions.tolist(), FOUND)
         self.answers = self.answers.told(positions, labels, origins)
@@ -239,7 +286,7 @@ class ActiveLabeler:
                 summary |= summary_without_model(self.answers, self.encoded)
                 summary |= {} if fit is None else fit.summary
                 summary["progress"] = describe_progress(
-                    fit, len(self.answers.labeled), self._n_checks()
+                    fit, len(self.answers.labeled), self._n_checks(), self._recall
                 )
         return summary
 
@@ -287,7 +334,7 @@ class ActiveLabeler:
             reason["similar"] = [{"row": row, "label": labeled[row].label} for row in others]
         return reasons
 
-    def finish(self) -> AutoCoEnsembleClassifier | AutoCoEnsembleRegressor:
+    def finish(self) -> Any:
         """Run the full search on the answers so far, and return the fitted model.
 
         Its `transduction_` has a label for every row. The loop can go on afterwards.
@@ -301,7 +348,9 @@ class ActiveLabeler:
         y[list(labeled)] = [each.label for each in labeled.values()]
         classes = None if is_numbers else self.answers.classes
         # Declared as categories, the classes are not merged as spellings of each other again.
-        column = pd.Series(y if is_numbers else pd.Categorical(y, classes), name=self._name)
+        column = pd.Series(
+            y if is_numbers or self.answers.is_tags else pd.Categorical(y, classes), name=self._name
+        )
         return model.fit(
             self._X,
             column,

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from coensemble._evidence import CHOSEN, FOUND, RANDOM
+from coensemble._tables.labels import split_tags
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import listing
 from coensemble.labeling._answers import Answer, is_cant_tell
@@ -13,8 +14,16 @@ from coensemble.labeling._file import AnswersFile
 from coensemble.labeling._matching import find_rows, loosely, plainly
 
 
+def is_same(first: Any, second: Any, separator: str | None) -> bool:
+    """Whether two labels differ at most in their spelling, or in the order of their tags."""
+    parts = (split_tags(each, separator) if separator else [each] for each in (first, second))
+    return len({frozenset(map(loosely, each)) for each in parts}) == 1
+
+
 def collect_answers(
-    files: list[AnswersFile], chunks: Callable[[], Iterable[pd.DataFrame]]
+    files: list[AnswersFile],
+    chunks: Callable[[], Iterable[pd.DataFrame]],
+    separator: str | None = None,
 ) -> dict[int, Answer]:
     """Return the answers by the number of their row in the table that `chunks` reads."""
     answers: dict[int, Answer] = {}
@@ -24,7 +33,7 @@ def collect_answers(
         for row, line in zip(find_rows(file, chunks), file.lines.itertuples(), strict=True):
             label = None if is_cant_tell(line.label) else line.label
             earlier = answers.get(row, Answer(None, FOUND))
-            if None not in (label, earlier.label) and loosely(label) != loosely(earlier.label):
+            if None not in (label, earlier.label) and not is_same(label, earlier.label, separator):
                 conflicts.append(
                     f"row {row} is {earlier.label!r} in {places[row]} but {label!r} in {file.name}"
                 )

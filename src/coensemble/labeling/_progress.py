@@ -22,19 +22,32 @@ def checks_wanted(fit: QuickFit | None, n_answers: int, n_checks: int) -> int:
     share = _MOST_CHECKS
     if fit is not None and fit.figure["interval"] is not None:
         n_checks += int(np.sum(fit.labels.is_representative & (fit.labels.origins != RANDOM)))
-        is_accuracy = fit.prepared.problem.target.measure == "accuracy"
-        if is_accuracy and np.ptp(fit.figure["interval"]) <= _NARROW:
+        is_share = fit.prepared.given.measure != "error"
+        is_search = "positive" in fit.conclusion.summary
+        if is_search or (is_share and np.ptp(fit.figure["interval"]) <= _NARROW):
             share = _FEWEST_CHECKS
     return max(int(share * n_answers) - n_checks, 0)
 
 
-def describe_progress(fit: QuickFit | None, n_labels: int, n_checks: int) -> dict[str, Any]:
-    """Return the estimated error by the number of labels, and what more of them would gain."""
+def describe_progress(
+    fit: QuickFit | None, n_labels: int, n_checks: int, recall: float
+) -> dict[str, Any]:
+    """Return the estimated error by the number of labels, and what more of them would gain.
+
+    A search for a positive class is instead advised to stop once it has surely reached `recall`.
+    """
     progress: dict[str, Any] = {"labels": n_labels, "curve": [], "gain": None, "advice": "unknown"}
     if fit is None or fit.figure["estimate"] is None:
         return progress | {"checks_needed": max(ENOUGH_LABELS - n_checks, 1)}
-    target, estimate = fit.prepared.problem.target, fit.figure["estimate"]
-    error = 1 - estimate if target.measure == "accuracy" else estimate
+    if positive := fit.conclusion.summary.get("positive"):
+        is_done = positive["found"] and positive["found"]["interval"][0] >= recall
+        return progress | {
+            "checks_needed": 0,
+            "recall": recall,
+            "advice": "stop" if is_done else "go_on",
+        }
+    target, estimate = fit.prepared.given, fit.figure["estimate"]
+    error = estimate if target.measure == "error" else 1 - estimate
     n_labels = len(target)
     counts = [int(share * n_labels) for share in (0.15, 0.3, 0.5, 0.75)]
     counts = [n for n in counts if n >= _FEWEST_ON_CURVE and np.ptp(target.strata[:n]) > 0]

@@ -42,7 +42,7 @@ class AnswerStore:
         new = [row for row in rows if row not in self._keys]
         self._keys |= zip(new, row_keys(self._rows.iloc[new]), strict=True)
         own = [answers.by_row[row] for row in rows]
-        labels = [CANT_TELL if each.label is None else each.label for each in own]
+        labels = [CANT_TELL if each.label is None else answers.spell(each.label) for each in own]
         about = (labels, [each.origin for each in own], None, [self._keys[row] for row in rows])
         lines = answers_frame(self._rows.iloc[rows], self._names, *about).astype(object)
         classes = class_lines(self._names, [] if answers.is_numbers else answers.classes.tolist())

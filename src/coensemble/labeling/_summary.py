@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from coensemble._evidence import ORIGINS, no_estimate
+from coensemble._evidence import ORIGINS, no_estimate, no_positives
 from coensemble.auto._prepare import EncodedTable
 from coensemble.labeling._answers import Answers
 
@@ -11,10 +11,7 @@ from coensemble.labeling._answers import Answers
 def summary_without_model(answers: Answers, table: EncodedTable) -> dict[str, Any]:
     """Return every entry of a model's summary, with nothing estimated."""
     labeled = answers.labeled.values()
-    origins, given = (
-        Counter(each.origin for each in labeled),
-        Counter(each.label for each in labeled),
-    )
+    origins, given = Counter(each.origin for each in labeled), answers.counts
     summary: dict[str, Any] = {"task": "regression", "error": no_estimate(), "held_out": []}
     summary["values"] = {"given": None, "filled": None}
     if not answers.is_numbers:
@@ -28,6 +25,10 @@ def summary_without_model(answers: Answers, table: EncodedTable) -> dict[str, An
             "confusion": [],
             "coverage": [],
         }
+    if answers.is_tags:
+        summary = {"task": "tags", "f1": no_estimate(), "classes": summary["classes"]}
+    if answers.positive is not None:
+        summary["positive"] = no_positives(answers.positive, given[answers.positive])
     return summary | {
         "rows": {
             "labeled": len(labeled),

@@ -15,6 +15,7 @@ from coensemble._engines.learners._kernels import (
     solve_positive,
     support_vectors,
 )
+from coensemble._engines.learners._keywords import keywords
 from coensemble._engines.learners._labeled import Labeled
 from coensemble._engines.learners._metrics import (
     association,
@@ -44,6 +45,7 @@ __all__ = [
     "gram",
     "kernel_gamma",
     "kernel_ridge",
+    "keywords",
     "level_means",
     "likelihood",
     "logistic",

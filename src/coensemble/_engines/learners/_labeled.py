@@ -14,8 +14,8 @@ class Labeled:
     """Training rows with classes `0 .. n_classes - 1`, their weights, and a seed.
 
     `sources`, if known, says which column of the table each feature came from. In regression,
-    `values` is the column of numbers to predict. `y` then only slices them into ranges, which the
-    learned distances use as sliced inverse regression does.
+    `values` is the column of numbers to predict, and for tags it has a column for each. `y` then
+    only slices them into groups, which the learned distances use as sliced inverse regression does.
     """
 
     X: Matrix

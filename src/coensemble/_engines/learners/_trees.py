@@ -45,8 +45,9 @@ def _regression_forest(
         min_samples_leaf=max(leaf, len(data) // 5000),
         random_state=data.seed,
     )
-    fitted = [each.tree_ for each in model.fit(data.X, data.targets[:, 0], data.weight).estimators_]
-    return join_trees([Trees.from_sklearn(tree, tree.value[:, 0]) for tree in fitted], 1 / trees)
+    y = data.targets[:, 0] if data.targets.shape[1] == 1 else data.targets
+    fitted = [each.tree_ for each in model.fit(data.X, y, data.weight).estimators_]
+    return join_trees([Trees.from_sklearn(tree, tree.value[..., 0]) for tree in fitted], 1 / trees)
 
 
 def boosting(

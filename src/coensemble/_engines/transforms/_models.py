@@ -18,7 +18,7 @@ class Linear(Transform):
     bias: Array
 
     def __call__(self, X: Matrix) -> Array:
-        return X @ self.weights + self.bias
+        return dense(X @ self.weights) + self.bias
 
 
 def kernel_matrix(squared: Array, kernel: str, gamma: float) -> Array:

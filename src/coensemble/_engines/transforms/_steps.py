@@ -111,6 +111,20 @@ class Exp(Transform):
         return np.exp(np.minimum(X, self.limit))
 
 
+class Sigmoid(Transform):
+    """Each score as a probability of its own."""
+
+    def __call__(self, X: Array) -> Array:
+        return (1 + np.tanh(X / 2)) / 2
+
+
+class Present(Transform):
+    """1 wherever a sparse matrix has a value."""
+
+    def __call__(self, X: Matrix) -> Matrix:
+        return sparse.csr_array((np.ones(len(X.data)), X.indices, X.indptr), X.shape)
+
+
 class Softmax(Transform):
     """Scores as probabilities."""
 

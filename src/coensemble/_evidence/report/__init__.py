@@ -1,6 +1,6 @@
 """A fit's summary in words and as a page. It reads plain data only."""
 
-from coensemble._evidence.report._page import Details, fragment, page
+from coensemble._evidence.report._page import Part, fragment, page
 from coensemble._evidence.report._sentences import (
     accuracy_sentence,
     advice_sentence,
@@ -15,7 +15,7 @@ from coensemble._evidence.report._sentences import (
 )
 
 __all__ = [
-    "Details",
+    "Part",
     "accuracy_sentence",
     "advice_sentence",
     "amount",

@@ -12,6 +12,7 @@ from coensemble._evidence.report._sentences import (
     checks_needed,
     figure_of,
     gain_sentence,
+    headline,
     percent,
     values_sentence,
     warning_sentences,
@@ -27,9 +28,12 @@ _RANGE_COLORS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#d8b800"]
 
 
 @dataclass(frozen=True)
-class Details:
-    """What a report shows beyond the summary: map points, column importances, rows to label."""
+class Part:
+    """What a report shows of one target: its summary, a map, the main columns, rows to label."""
 
+    summary: dict[str, Any]
+    target: Any
+    row_names: Sequence[Any] | None
     points: list[list[Any]]
     importances: list[dict[str, Any]]
     suggestions: list[int]
@@ -51,11 +55,12 @@ def _templates() -> Any:
     environment.filters["percent"] = percent
     environment.filters["amount"] = amount
     environment.filters["number"] = "{:,}".format
-    environment.filters["short"] = lambda text, n=60: _shorten(str(text), n)
+    environment.filters["short"] = lambda text, n=60: _shorten(text, n)
     return environment
 
 
-def _shorten(text: str, n: int) -> str:
+def _shorten(value: Any, n: int) -> str:
+    text = ", ".join(map(str, value)) or "no tag" if isinstance(value, list) else str(value)
     return text if len(text) <= n else f"{text[: n - 1]}…"
 
 
@@ -67,6 +72,7 @@ def _verdict(summary: dict[str, Any], row_names: Sequence[Any] | None) -> dict[s
         "checks_needed": checks_needed(summary),
         "gain": gain_sentence(summary),
         "is_numbers": "error" in summary,
+        "headline": headline(summary),
         "values": values_sentence(summary) if "error" in summary else "",
         "warnings": warning_sentences(summary, row_names),
     }
@@ -83,9 +89,9 @@ def _about_classes(summary: dict[str, Any]) -> dict[str, Any]:
         range(len(classes)), key=lambda k: -classes[k]["given"] - classes[k]["filled"]
     )
     totals = [0] * len(classes)
-    for truth, _, count in summary["confusion"]:
+    for truth, _, count in summary.get("confusion", []):
         totals[truth] += count
-    mistakes = [each for each in summary["confusion"] if each[0] != each[1]]
+    mistakes = [each for each in summary.get("confusion", []) if each[0] != each[1]]
     return {
         "colors": dict(zip(commonest, _COLORS, strict=False)),
         "by_size": [classes[k] for k in commonest],
@@ -94,20 +100,26 @@ def _about_classes(summary: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def page(
-    summary: dict[str, Any], details: Details, target: Any, row_names: Sequence[Any] | None
-) -> str:
+def _render(part: Part) -> str:
+    summary, names = part.summary, part.row_names
     ranges = {"colors": dict(enumerate(_RANGE_COLORS))}
     return (
         _templates()
-        .get_template("report.html")
+        .get_template("target.html")
         .render(
-            _verdict(summary, row_names)
-            | (ranges if "error" in summary else _about_classes(summary)),
-            details=details,
-            target=target,
-            row=lambda position: position if row_names is None else row_names[position],
+            _verdict(summary, names) | (ranges if "error" in summary else _about_classes(summary)),
+            details=part,
+            target=part.target,
+            row=lambda position: position if names is None else names[position],
             unfamiliar_share=UNFAMILIAR_SHARE,
             other_color=_OTHER_COLOR,
         )
+    )
+
+
+def page(parts: list[Part]) -> str:
+    """Return one page with the report of each target."""
+    targets = [part.target for part in parts if part.target is not None]
+    return (
+        _templates().get_template("report.html").render(targets=targets, parts=map(_render, parts))
     )

@@ -1,6 +1,6 @@
 """The verdicts, worded once for the terminal, the notebook and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from coensemble._evidence._sampling import CHECKS_WANTED, MORE_ANSWERS
@@ -44,8 +44,19 @@ def values_sentence(summary: dict[str, Any]) -> str:
 
 
 def figure_of(summary: dict[str, Any]) -> dict[str, Any]:
-    """Return the accuracy, or for numbers the error."""
-    return summary.get("accuracy") or summary["error"]
+    """Return the accuracy, the error of numbers, or the F1 of tags."""
+    return summary.get("accuracy") or summary.get("f1") or summary["error"]
+
+
+def headline(summary: dict[str, Any]) -> str:
+    """Return the main figure in a word or two; empty if there is none."""
+    if (estimate := figure_of(summary)["estimate"]) is None:
+        return ""
+    if positive := summary.get("positive"):
+        return f"{percent(positive['recall']['estimate'])} found" if positive["recall"] else ""
+    if "error" in summary:
+        return f"± {amount(estimate)}"
+    return f"F1 {percent(estimate)}" if "f1" in summary else f"{percent(estimate)} right"
 
 
 def checks_needed(summary: dict[str, Any]) -> int:
@@ -56,14 +67,17 @@ def checks_needed(summary: dict[str, Any]) -> int:
 
 
 def _unknown_sentence(summary: dict[str, Any]) -> str:
-    if summary["warnings"]["skewed_sample"]:
+    if _only_positives_sentence(summary):
+        cause = "no row has been checked at random"
+    elif summary["warnings"]["skewed_sample"]:
         cause = "the labeled rows are not a random sample of the table"
     elif summary.get("labels", {}).get("chosen"):
         cause = "rows that were chosen for being hard say little about the rest"
     else:
         cause = "there are too few labels to tell"
+    what = "Precision and recall are" if "positive" in summary else "The accuracy is"
     remedy = f" Label {checks_needed(summary)} random rows to find out."
-    return f"The accuracy is unknown: {cause}.{remedy * bool(summary['rows']['unlabeled'])}"
+    return f"{what} unknown: {cause}.{remedy * bool(summary['rows']['unlabeled'])}"
 
 
 def _error_sentence(error: dict[str, Any]) -> str:
@@ -75,10 +89,71 @@ def _error_sentence(error: dict[str, Any]) -> str:
     return f"The typical error is about {figure}; {guessing}."
 
 
+def _about(figure: dict[str, Any], spell: Callable[[Any], str] = "{:,.0f}".format) -> str:
+    return f"about {spell(figure['estimate'])} ({' to '.join(map(spell, figure['interval']))})"
+
+
+def _only_positives_sentence(summary: dict[str, Any]) -> str:
+    positive = summary.get("positive")
+    if not positive or not 0 < positive["given"] == summary["rows"]["labeled"]:
+        return ""
+    sentence = f"Only {positive['name']!r} has labels, so every {positive['other']!r} is a guess. "
+    if (count := positive["if_typical"]) is None:
+        return sentence
+    share = percent(count["estimate"] / summary["rows"]["unlabeled"])
+    return (
+        f"{sentence}If the labeled rows are typical of their class, it has {_about(count)} more "
+        f"rows, or {share} of the rest; whether they are typical cannot be seen. "
+    )
+
+
+def _positive_sentence(positive: dict[str, Any]) -> str:
+    name, precision = repr(positive["name"]), positive["precision"]
+    missed = f"{_about(positive['missed'])} are still unfound. Ranges are 90% intervals."
+    if precision is None:
+        return f"No row is likely enough to be {name}; {missed}"
+    return (
+        f"The precision of {name} is {_about(precision, percent)} and its recall "
+        f"{_about(positive['recall'], percent)}. Beside the {positive['filled']:,} rows that got "
+        f"this label, {missed}"
+    )
+
+
+def _tags_sentence(f1: dict[str, Any]) -> str:
+    low, high = map(percent, f1["interval"])
+    figure = f"micro F1 of about {percent(f1['estimate'])} (90% interval: {low} to {high})"
+    guessing = f"giving every row the same tags reaches {percent(f1['guessing'])}"
+    if f1["verdict"] == "no_better_than_guessing":
+        return f"The model is no better than guessing: it has a {figure}; {guessing}."
+    return f"The tags have a {figure}; {guessing}."
+
+
+def _search_sentence(summary: dict[str, Any]) -> str:
+    """Return how much of a positive class the answers have found, and whether to go on."""
+    positive, progress = summary["positive"], summary["progress"]
+    aim = f"your target of {percent(progress['recall'])}"
+    advice = (
+        f"That has probably reached {aim}."
+        if progress["advice"] == "stop"
+        else f"Go on to be sure of {aim}."
+    )
+    return (
+        f"The {positive['given']:,} rows labeled {positive['name']!r} are "
+        f"{_about(positive['found'], percent)} of all; {_about(positive['unfound'])} are unfound. "
+        f"{advice}"
+    )
+
+
 def accuracy_sentence(summary: dict[str, Any]) -> str:
-    if (figure := figure_of(summary))["verdict"] == "unknown":
-        return _unknown_sentence(summary)
-    sentence = _error_sentence(figure) if "error" in summary else _classes_sentence(summary)
+    figure, positive = figure_of(summary), summary.get("positive", {})
+    if figure["verdict"] == "unknown":
+        return _only_positives_sentence(summary) + _unknown_sentence(summary)
+    if positive.get("recall"):
+        sentence = _positive_sentence(positive)
+    elif "f1" in summary:
+        sentence = _tags_sentence(figure)
+    else:
+        sentence = _error_sentence(figure) if "error" in summary else _classes_sentence(summary)
     return sentence + " That is for groups that have no label." * summary.get("grouped", False)
 
 
@@ -102,10 +177,12 @@ def _classes_sentence(summary: dict[str, Any]) -> str:
 def advice_sentence(summary: dict[str, Any]) -> str:
     """Return whether to go on with a labelling loop; empty if that is unknown."""
     progress = summary["progress"]
+    if summary.get("positive", {}).get("found"):
+        return _search_sentence(summary)
     if progress["gain"] is None:
         return ""
     gain = f"lower the typical error by about {amount(progress['gain'])}"
-    if "accuracy" in summary:
+    if "error" not in summary:
         points = 100 * progress["gain"]
         gain = f"add about {points:.1f} points" if points >= 0.1 else "add next to nothing"
     advice = "Worth going on" if progress["advice"] == "go_on" else "A good place to stop"
@@ -116,7 +193,10 @@ def progress_sentence(summary: dict[str, Any]) -> str:
     """Return where a labelling loop stands."""
     if n_checks := summary["progress"]["checks_needed"]:
         rows = "1 more random row has" if n_checks == 1 else f"{n_checks} more random rows have"
-        return f"The accuracy will be known once {rows} an answer; they are among those asked."
+        what = "recall" if "positive" in summary else "accuracy"
+        return f"The {what} will be known once {rows} an answer; they are among those asked."
+    if "positive" in summary:
+        return advice_sentence(summary) or f"No row is labeled {summary['positive']['name']!r} yet."
     return f"{accuracy_sentence(summary)} {advice_sentence(summary)}".strip()
 
 
@@ -127,7 +207,8 @@ def gain_sentence(summary: dict[str, Any]) -> str:
     if gain["verdict"] == "unknown":
         return "What the unlabeled rows gained cannot be measured here."
     low, high = (f"{100 * bound:+.1f}" for bound in gain["interval"])
-    figure = f"{100 * gain['estimate']:+.1f} points of accuracy (90% interval: {low} to {high})"
+    measure = "F1" if "f1" in summary else "accuracy"
+    figure = f"{100 * gain['estimate']:+.1f} points of {measure} (90% interval: {low} to {high})"
     if "error" in summary:
         most, least = (f"{-bound:+.1%}" for bound in gain["interval"])
         figure = f"{-gain['estimate']:+.1%} in error (90% interval: {least} to {most})"

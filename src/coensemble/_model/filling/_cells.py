@@ -2,53 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from coensemble._model.predictor import NumberPredictor, Predictor
+from coensemble._model.filling._options import Filling
+from coensemble._model.predictor import NumberPredictor, PositivePredictor, Predictor, TagPredictor
 from coensemble._tables.columns import Conventions
-from coensemble._tables.labels import read_amounts, read_classes, split_cells
-from coensemble._utils.errors import InputError
+from coensemble._tables.labels import (
+    as_sets,
+    join_tags,
+    read_amounts,
+    read_classes,
+    read_tag_cells,
+    split_cells,
+)
 from coensemble._utils.spelling import fold
 from coensemble._utils.typing import Array
 
 #: A filled row with a lower confidence than this is counted as "unsure".
 UNSURE = 0.6
 _SOURCES = np.array(["given", "predicted", "abstained"], dtype=object)
-
-
-@dataclass(frozen=True)
-class Filling:
-    """What the user wants in the new cells."""
-
-    min_confidence: float | None = None
-    max_error: float | None = None
-    probabilities: bool = False
-    sets: float | None = None
-    interval: float | None = None
-    explain: bool = False
-
-    def __post_init__(self) -> None:
-        shares = {"--max-error": self.max_error, "--sets": self.sets, "--interval": self.interval}
-        for option, share in shares.items():
-            if share is not None and not 0 < share < 1:
-                raise InputError(f"{option} must be a share between 0 and 1; got {share:g}.")
-
-    @property
-    def abstains(self) -> bool:
-        return self.min_confidence is not None or self.max_error is not None
-
-    def check_for(self, *, numbers: bool) -> None:
-        if numbers and (self.abstains or self.probabilities or self.sets is not None):
-            raise InputError(
-                "The target is read as numbers, and --min-confidence, --max-error, --sets and "
-                "--probabilities are for classes. Use --interval instead."
-            )
-        if not numbers and self.interval is not None:
-            raise InputError("The target is read as classes, and --interval is for numbers.")
 
 
 def unless(is_left: Array, values: Array) -> Array:
@@ -77,26 +52,59 @@ class Filler(ABC):
         return f"Filled {counts['filled']:,} row{'s' * (counts['filled'] != 1)}"
 
 
-class ClassFiller(Filler):
-    """A class and its confidence. It also counts the filled rows by their class's position."""
+class _ConfidenceFiller(Filler):
+    """A label and its confidence; a row that is not sure enough may be left empty."""
 
-    def __init__(self, predictor: Predictor, target: str, filling: Filling, *, with_source: bool):
+    def __init__(
+        self, predictor: Any, target: str, filling: Filling, example: Any, *, with_source: bool
+    ):
         self._predictor, self._filling = predictor, filling
         self._with_source = with_source or filling.abstains
         self._threshold = filling.min_confidence or 0.0
         if filling.max_error is not None:
             self._threshold = max(self._threshold, predictor.threshold(filling.max_error))
         self._classes = predictor.classes.astype(object)
-        self.columns = {target: self._classes[0]}
+        source = {f"{target}_source": "given"} if self._with_source else {}
+        self.columns = {target: example, **source, f"{target}_confidence": 1.0}
+
+    def _first_cells(
+        self, outputs: Array, confidence: Array, is_given: Array, counts: Counter[Any]
+    ) -> tuple[list[Array], Array]:
+        """Return the label, its source and its confidence, and which rows are filled."""
+        confidence = np.where(is_given, 1.0, confidence)
+        is_filled = ~is_given & (confidence >= self._threshold)
+        counts.update(filled=int(is_filled.sum()), abstained=int((~is_given & ~is_filled).sum()))
+        counts.update(unsure=int((is_filled & (confidence < UNSURE)).sum()))
+        columns = [unless(~is_filled, self.guesses(outputs))]
         if self._with_source:
-            self.columns[f"{target}_source"] = "given"
-        self.columns[f"{target}_confidence"] = 1.0
+            columns.append(_SOURCES[np.where(is_given, 0, 2 - is_filled)])
+        # Only a given label is certain.
+        return [*columns, np.minimum(confidence.round(4), np.where(is_given, 1, 0.9999))], is_filled
+
+    def describe(self, counts: Counter[Any]) -> str:
+        line, left = super().describe(counts), counts["abstained"]
+        if np.isinf(self._threshold):
+            return f"{line} and left {left:,} empty"
+        if self._filling.abstains:
+            line += f" and left {left:,} empty (confidence below {self._threshold:.3g})"
+        return line
+
+
+class ClassFiller(_ConfidenceFiller):
+    """A class and its confidence. It also counts the filled rows by their class's position."""
+
+    def __init__(self, predictor: Predictor, target: str, filling: Filling, *, with_source: bool):
+        example = predictor.classes.astype(object)[0]
+        super().__init__(predictor, target, filling, example, with_source=with_source)
         if filling.sets is not None:
             self.columns[f"{target}_set"] = ""
+        #: The classes whose probabilities are written. Those of a positive one rank the rows.
+        self._shown = [predictor.positive] if isinstance(predictor, PositivePredictor) else []
         if filling.probabilities:
-            self.columns |= {f"{target}_p_{label}": 1.0 for label in self._classes}
+            self._shown = list(range(len(self._classes)))
+        self.columns |= {f"{target}_p_{label}": 1.0 for label in self._classes[self._shown]}
         if filling.explain:
-            self.columns[f"{target}_runner_up"] = self._classes[0]
+            self.columns[f"{target}_runner_up"] = example
 
     def read(self, cells: pd.Series, no_label: list[str], conventions: Conventions) -> Array:
         split = split_cells(cells.astype(object), no_label)
@@ -104,22 +112,16 @@ class ClassFiller(Filler):
 
     def cells(self, outputs: Array, given: Array, counts: Counter[Any]) -> list[Array]:
         is_given, codes = pd.notna(given), self._predictor.decide(outputs)
-        confidence = np.where(is_given, 1.0, outputs[np.arange(len(codes)), codes])
-        is_filled = ~is_given & (confidence >= self._threshold)
-        counts.update(filled=int(is_filled.sum()), abstained=int((~is_given & ~is_filled).sum()))
-        counts.update(unsure=int((is_filled & (confidence < UNSURE)).sum()))
+        confidence = outputs[np.arange(len(codes)), codes]
+        columns, is_filled = self._first_cells(outputs, confidence, is_given, counts)
         counts.update(dict(enumerate(np.bincount(codes[is_filled]).tolist())))
-        columns = [np.where(is_filled, self._classes[codes], None)]  # type: ignore[call-overload]
-        if self._with_source:
-            columns.append(_SOURCES[np.where(is_given, 0, 2 - is_filled)])
-        # Only a given label is certain.
-        columns.append(np.minimum(confidence.round(4), np.where(is_given, 1, 0.9999)))
         if self._filling.sets is not None:
             members = self._predictor.error_rates.sets(outputs, self._filling.sets)
             sets = [" | ".join(map(str, self._classes[row])) for row in members]
             columns.append(np.where(is_given, given.astype(str), sets))
-        if self._filling.probabilities:
-            columns += list(self._with_given(outputs.round(4), given).T)
+        if self._shown:
+            digits = 4 if self._filling.probabilities else 6
+            columns += list(self._with_given(outputs.round(digits), given).T[self._shown])
         if self._filling.explain:
             runner_up = self._predictor.guesses(outputs)["runner_up"]
             columns.append(unless(is_given, runner_up))
@@ -134,13 +136,34 @@ class ClassFiller(Filler):
         proba[unsure] = np.array([fold(str(v)) for v in given[unsure]], str)[:, None] == keys
         return proba
 
-    def describe(self, counts: Counter[Any]) -> str:
-        line, left = super().describe(counts), counts["abstained"]
-        if np.isinf(self._threshold):
-            return f"{line} and left {left:,} empty"
-        if self._filling.abstains:
-            line += f" and left {left:,} empty (confidence below {self._threshold:.3g})"
-        return line
+
+class TagFiller(_ConfidenceFiller):
+    """A set of tags, and the chance that it is exactly right. It counts the filled rows by tag."""
+
+    def __init__(
+        self, predictor: TagPredictor, target: str, filling: Filling, *, with_source: bool
+    ):
+        super().__init__(predictor, target, filling, "", with_source=with_source)
+        if filling.probabilities:
+            self.columns |= {f"{target}_p_{tag}": 1.0 for tag in self._classes}
+
+    def read(self, cells: pd.Series, no_label: list[str], conventions: Conventions) -> Array:
+        return read_tag_cells(cells, self._predictor.separator, no_label)[0]
+
+    def cells(self, outputs: Array, given: Array, counts: Counter[Any]) -> list[Array]:
+        is_given = pd.notna(given)
+        columns, is_filled = self._first_cells(outputs, outputs[:, -1], is_given, counts)
+        counts.update(dict(enumerate(self._predictor.decide(outputs)[is_filled].sum(0).tolist())))
+        if self._filling.probabilities:
+            proba, keys = outputs[:, :-1].round(4), [fold(str(tag)) for tag in self._classes]
+            for row in np.flatnonzero(is_given & (outputs[:, -1] < 1)):
+                proba[row] = np.isin(keys, [fold(str(tag)) for tag in given[row]])
+            columns += list(proba.T)
+        return columns
+
+    def guesses(self, outputs: Array) -> Array:
+        sets = as_sets(self._predictor.decide(outputs), self._classes)
+        return np.array([join_tags(each, self._predictor.separator) for each in sets], object)
 
 
 class NumberFiller(Filler):
@@ -176,3 +199,10 @@ class NumberFiller(Filler):
 
     def guesses(self, outputs: Array) -> Array:
         return outputs[:, 0].round(self._decimals)
+
+
+FILLERS: dict[str, Any] = {
+    "classification": ClassFiller,
+    "regression": NumberFiller,
+    "tags": TagFiller,
+}

@@ -24,7 +24,7 @@ class Sample:
 
 def read_sample(
     file: TableFile,
-    target: str | None,
+    targets: list[str],
     no_label: list[str],
     seed: int,
     *,
@@ -33,11 +33,10 @@ def read_sample(
 ) -> Sample:
     """Read a file once, in memory that does not grow with its unlabeled rows.
 
-    Of those, it has the ones whose numbers are in `keep`, and up to `limit` others. The guesses of
-    an earlier output count as no labels.
+    A row is labeled if one of the `targets` is. Of the others, it has the ones whose numbers
+    are in `keep`, and up to `limit` more. The guesses of an earlier output count as no labels.
     """
     limit = limit or sampled_rows(len(file.names))
-    has_guesses = target is not None and is_own_output(target, file.names)
     rng, n_rows = np.random.default_rng(seed), 0
     frames: list[pd.DataFrame] = []
     # Each row without a label draws a lot, and the lowest lots stay. A placeholder such as "NA"
@@ -58,10 +57,11 @@ def read_sample(
     for chunk in file.filled_chunks():
         new = np.ones(len(chunk), dtype=rows.dtype)
         new["position"], new["lot"] = n_rows + np.arange(len(chunk)), rng.random(len(chunk))
-        if target is not None:
-            chunk = without_guesses(chunk, target) if has_guesses else chunk
+        for target in targets:
+            chunk = without_guesses(chunk, target) if is_own_output(target, file.names) else chunk
             cells = split_cells(chunk[target].astype(object), no_label)
-            new["draw"] = np.where(cells.is_placeholder, 2, cells.is_blank)[cells.index]
+            draw = np.where(cells.is_placeholder, 2, cells.is_blank)[cells.index]
+            new["draw"] = np.where(new["draw"] * draw, np.maximum(new["draw"], draw), 0)
         new["draw"][chunk.index.isin(keep)] = 0
         kept = new["lot"] < cutoffs[new["draw"]]
         frames.append(chunk if kept.all() else chunk[kept])

@@ -33,9 +33,11 @@ class Features:
     def __getitem__(self, rows: Any) -> "Features":
         return Features({name: block[rows] for name, block in self.blocks.items()})
 
-    def followed_by(self, other: "Features") -> "Features":
-        """Return these rows and the `other` ones together."""
-        return Features({k: stack_rows(block, other.blocks[k]) for k, block in self.blocks.items()})
+    def followed_by(self, *others: "Features") -> "Features":
+        """Return these rows and the `others` together."""
+        return Features(
+            {k: stack_rows(*(each.blocks[k] for each in (self, *others))) for k in self.blocks}
+        )
 
     def width(self, name: str) -> int:
         """Return the number of features in a block, which is 0 if there is no such block."""

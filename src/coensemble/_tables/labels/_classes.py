@@ -8,26 +8,15 @@ import numpy as np
 import pandas as pd
 
 from coensemble._tables.labels._gaps import Cells, split_cells
-from coensemble._tables.labels._labels import Labels, as_column
+from coensemble._tables.labels._labels import Labels, as_column, natural
 from coensemble._tables.labels._spellings import merge_spellings
+from coensemble._tables.labels._tags import is_collection, tags_hint
 from coensemble._utils.errors import InputError
-from coensemble._utils.spelling import fold
+from coensemble._utils.spelling import fold, listing
 from coensemble._utils.typing import Array
 
 _MINUS_ONE = ("-1", "-1.0")
-
-
-def _natural(values: Array) -> Array:
-    """Return Python objects in the NumPy type that they all fit; text stays as objects."""
-    if values.dtype != object:
-        return values
-    is_text = [isinstance(value, str) for value in values]
-    if all(is_text):
-        return values
-    if any(is_text):
-        text, other = values[is_text.index(True)], values[is_text.index(False)]
-        raise InputError(f"y mixes text ({text!r}) and other labels ({other!r}); use one type.")
-    return np.array(values.tolist())
+_OPPOSITES = {"1": "0", "yes": "no", "y": "n", "true": "false", "positive": "negative"}
 
 
 def _find_minus_one(cells: Cells) -> Array:
@@ -48,12 +37,26 @@ def _find_minus_one(cells: Cells) -> Array:
     return np.array([*marks, True])
 
 
+def _has_sets(y: Any) -> bool:
+    is_column = isinstance(y, list | pd.Series) or getattr(y, "ndim", 0) == 1
+    return (
+        is_column
+        and getattr(y, "dtype", np.dtype(object)).kind == "O"
+        and any(
+            is_collection(cell) and (isinstance(cell, set | frozenset) or len(cell) != 1)
+            for cell in y
+        )
+    )
+
+
 def read_labels(y: Any) -> Labels:
     """Separate the gaps of `y` from its labels, and number the classes.
 
     The levels of a pandas categorical are never merged, since somebody declared them.
     """
     is_declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    if _has_sets(y):
+        raise InputError("y holds sets of tags. Use AutoCoEnsembleTagger for those.")
     cells = split_cells(as_column(y))
     gaps = cells.gaps()
     if not cells.counts[gaps].any():
@@ -61,9 +64,10 @@ def read_labels(y: Any) -> Labels:
     notes, kept = cells.notes(gaps), ~gaps[:-1]
     rows = np.flatnonzero(~gaps[cells.index])
     index = (np.cumsum(kept) - 1)[cells.index[rows]]
-    values = _natural(cells.values[kept])
+    values = natural(cells.values[kept])
     merged = values if is_declared else merge_spellings(values, cells.counts[:-1][kept], notes)
     classes, code_of_value = np.unique(merged, return_inverse=True)
+    notes += tags_hint(classes)
     return Labels(classes, rows, code_of_value[index], values[index], len(cells.index), notes)
 
 
@@ -71,7 +75,36 @@ def with_classes(classes: Array, more: Collection[Any]) -> Array:
     """Return the sorted `classes`, and those of `more` that are not other spellings of them."""
     known = {fold(str(label)) for label in classes}
     new = [label for label in more if fold(str(label)) not in known]
-    return np.unique(_natural(np.array([*classes.tolist(), *new], dtype=object)))
+    return np.unique(natural(np.array([*classes.tolist(), *new], dtype=object)))
+
+
+def find_positive(positive: Any, classes: Collection[Any]) -> Any:
+    """Return the class that `positive` names, however it is spelled, or None."""
+    for key in (str, lambda name: fold(str(name)).lower().removesuffix(".0")):
+        for name in classes:
+            if key(name) == key(positive):
+                return name
+    return None
+
+
+def require_positive(positive: Any, classes: Collection[Any]) -> Any:
+    if (found := find_positive(positive, classes)) is None:
+        raise InputError(
+            f"No row is labeled {positive!r}, which is to be the positive class. The labels are "
+            f"{listing(classes)}."
+        )
+    return found
+
+
+def opposite_of(positive: Any) -> Any:
+    """Return what the other rows are called if only the `positive` class has a name."""
+    if isinstance(positive, bool | np.bool_):
+        return not positive
+    if not isinstance(positive, str):
+        return type(positive)(positive == 0)
+    if (word := _OPPOSITES.get(positive.lower())) is None:
+        return f"not {positive}"
+    return word.upper() if positive.isupper() else word.title() if positive.istitle() else word
 
 
 def read_classes(cells: Cells, gaps: Array) -> Array:
@@ -97,4 +130,4 @@ def read_truth(y: Any, classes: Collection[Any]) -> tuple[Array, Array]:
     rows = np.flatnonzero((is_class | ~(cells.is_blank | cells.is_placeholder))[cells.index])
     if len(rows) == 0:
         raise InputError("y has no labeled row to score.")
-    return rows, _natural(np.array(names, dtype=object)[cells.index[rows]])
+    return rows, natural(np.array(names, dtype=object)[cells.index[rows]])

@@ -67,7 +67,12 @@ def _key(value: Any) -> str:
 
 def split_cells(cells: Any, no_label: Collection[str] = ()) -> Cells:
     """Sort the cells of a column. Those that the user named as `no_label` count as blank."""
-    index, values = pd.factorize(np.asarray(cells))
+    try:
+        index, values = pd.factorize(np.asarray(cells))
+    except TypeError:
+        # Lists, as Parquet and JSON hold tags, cannot be hashed.
+        sets = (frozenset(c) if isinstance(c, list | set | np.ndarray) else c for c in cells)
+        index, values = pd.factorize(np.fromiter(sets, object))
     counts = np.roll(np.bincount(index + 1, minlength=len(values) + 1), -1)
     is_blank, is_placeholder = np.zeros((2, len(counts)), dtype=bool)
     is_blank[-1], named = True, {"", *map(fold, no_label)}

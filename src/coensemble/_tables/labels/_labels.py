@@ -15,7 +15,8 @@ class Labels:
     """A label column, taken apart.
 
     `classes[codes[i]]` is the class of row `rows[i]`, and `given[i]` is how it was spelled. A
-    column of numbers has no classes, and its `codes` are those numbers.
+    column of numbers has no classes, and its `codes` are those numbers. For tags, they are
+    a matrix with a column for each of the `classes`.
     """
 
     classes: Array
@@ -43,3 +44,16 @@ def as_column(y: Any) -> Array:
 
         y = column_or_1d(y, warn=True)
     return y
+
+
+def natural(values: Array) -> Array:
+    """Return Python objects in the NumPy type that they all fit; text stays as objects."""
+    if values.dtype != object:
+        return values
+    is_text = [isinstance(value, str) for value in values]
+    if all(is_text):
+        return values
+    if any(is_text):
+        text, other = values[is_text.index(True)], values[is_text.index(False)]
+        raise InputError(f"y mixes text ({text!r}) and other labels ({other!r}); use one type.")
+    return np.array(values.tolist())

@@ -38,7 +38,9 @@ class Learner:
     per_batch: int = 1
 
 
+_EVERY_KIND = ("classes", "numbers", "tags")
 _EITHER = partial(Learner, predicts=("classes", "numbers"))
+_ANY = partial(Learner, predicts=_EVERY_KIND)
 _KERNEL_METHOD = partial(_EITHER, seconds=costs.kernel, max_rows=learners.MAX_EXACT_ROWS)
 _TREES = partial(_EITHER, scalings=["standard", "levels", "rows"])
 _ON_GRAPH = partial(
@@ -59,32 +61,39 @@ _ALPHA: dict[str, Choices] = {"alpha": [0.8, 0.9, 0.95, 0.99, 0.999]}
 LEARNERS = {
     # It is cheap and has the most to tune.
     "kernel_ridge": _KERNEL_METHOD(
-        learners.kernel_ridge, settings=_KERNEL | {"ridge": (0.001, 3.0)}, per_batch=2
+        learners.kernel_ridge,
+        settings=_KERNEL | {"ridge": (0.001, 3.0)},
+        per_batch=2,
+        predicts=_EVERY_KIND,
     ),
     "svm": _KERNEL_METHOD(
         learners.support_vectors, settings=_KERNEL | {"cost": (0.5, 500.0)}, max_outputs=30
     ),
     "logistic": Learner(learners.logistic, costs.linear, {"cost": (0.01, 100.0)}),
-    "ridge": _EITHER(learners.ridge, costs.least_squares, {"cost": (0.01, 100.0)}),
-    "gaussian_process": _EITHER(learners.gaussian_process, costs.gaussian_process),
+    "keywords": Learner(
+        learners.keywords, costs.keywords, predicts=("classes", "tags"), scalings=["sparse"]
+    ),
+    "ridge": _ANY(learners.ridge, costs.least_squares, {"cost": (0.01, 100.0)}),
+    "gaussian_process": _ANY(learners.gaussian_process, costs.gaussian_process),
     "ordinal": Learner(learners.ordinal, costs.ordinal),
     "gaussians": Learner(learners.gaussians, costs.gaussians, _GAUSSIANS, max_features=100),
-    "neighbors": _EITHER(learners.neighbors, costs.linear, {"k": [3, 5, 10, 15, 30]}),
+    "neighbors": _ANY(learners.neighbors, costs.linear, {"k": [3, 5, 10, 15, 30]}),
     "forest": _TREES(
         learners.forest,
         costs.forest,
         {"extra": [True, False], "features": (0.4, 0.9), "leaf": [1, 2, 4]},
+        predicts=_EVERY_KIND,
     ),
     "boosting": _TREES(
         learners.boosting,
         costs.boosting,
         {"leaves": [3, 4, 8, 16, 32], "leaf": [3, 5, 10, 20], "features": (0.2, 1.0)},
     ),
-    "network": _EITHER(
+    "network": _ANY(
         learners.network, costs.linear, {"depth": [1, 2], "decay": (0.001, 1.0)}, max_features=100
     ),
     "spreading": _ON_GRAPH(semi.spreading, settings=_GRAPH | _ALPHA | {"balance": [True, False]}),
-    "harmonic": _ON_GRAPH(semi.harmonic, settings=_GRAPH, predicts=("classes", "numbers")),
+    "harmonic": _ON_GRAPH(semi.harmonic, settings=_GRAPH, predicts=_EVERY_KIND),
     "poisson": _ON_GRAPH(semi.poisson, settings=_GRAPH | _ALPHA),
     "laplacian_ridge": _ON_GRAPH(
         semi.laplacian_ridge,

@@ -49,6 +49,7 @@ _on_text = partial(Candidate, "ridge", "kernel", blocks=["sparse", "embedding"],
 _LAST_RESORT = {
     "classes": Candidate("gaussians", reduce=60, covariance="tied", shrinkage=0.1),
     "numbers": Candidate("ridge", reduce=60),
+    "tags": Candidate("ridge", reduce=60),
 }
 _UNSCORED = {
     "classes": [
@@ -60,6 +61,7 @@ _UNSCORED = {
         Candidate("spreading"),
     ],
     "numbers": [Candidate("ridge"), _laplace()],
+    "tags": [Candidate("ridge"), _laplace()],
 }
 _UNSCORED_TEXT = [_on_text(names=True), _on_text(names=True, smooth=0.6)]
 _ON_SPARSE = {
@@ -79,6 +81,28 @@ _NUMBERS_FROM_TEXT = [
     _on_text(blocks=["embedding"], cost=3.0),
     _on_text(blocks=["dense", "sparse", "embedding"]),
     _on_text(blocks=["dense", "sparse", "embedding"], log=True),
+]
+_keywords = partial(Candidate, "keywords", "sparse", blocks=["sparse"], names=True)
+_TAGS_FROM_TEXT = [
+    _on_text(names=True),
+    _keywords(),
+    _keywords(n_words=15),
+    _on_text(names=True, cost=2.0),
+    _on_text(blocks=["embedding"], names=True),
+    _on_text(blocks=["sparse"], names=True, cost=3.0),
+    _on_text(names=True, taught="model"),
+    Candidate("ridge", "none", blocks=["embedding"], taught="model", cost=3.0),
+]
+_TAGS_FROM_COLUMNS = [
+    _gaussian(),
+    _laplace("ranks"),
+    Candidate("ridge"),
+    Candidate("forest"),
+    Candidate("forest", features=0.9, leaf=2),
+    Candidate("gaussian_process"),
+    _on_text(blocks=["dense", "sparse", "embedding"]),
+    Candidate("harmonic", reduce=50),
+    _laplace(taught="model"),
 ]
 _N_FIRST = 16
 # These learn their views from all rows, so that a round can reuse the views of the one before.
@@ -106,6 +130,11 @@ _QUICK = {
         _quick("kernel_ridge", "standard", distance="within_classes", width=0.7, ridge=0.03),
         _quick("ridge", "kernel", blocks=["dense", "sparse", "embedding"], cost=10.0),
     ],
+    "tags": [
+        _on_text(blocks=["dense", "sparse", "embedding"], names=True, all_rows=True),
+        _on_text(names=True, all_rows=True),
+        _keywords(),
+    ],
     "numbers": [
         _quick(
             "kernel_ridge", "ranks", distance="association", kernel="laplace", width=4.0, ridge=0.03
@@ -121,32 +150,38 @@ def quick_candidates(target: str, contents: Collection[str]) -> list[Candidate]:
     """Return a few candidates that together take a fraction of a second, for a labelling round."""
     if target == "numbers":
         return _QUICK["numbers"]
+    if target == "tags":
+        return _QUICK["tags"] if "text" in contents else _QUICK["tags"][:1]
     names = [name for name in ("text", "pictures") if name in contents]
     names += ["columns"] * ("numeric" in contents or "mixed" in contents)
     return [candidate for name in names for candidate in _QUICK[name]]
 
 
 def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:
-    """Return the portfolio for "classes" or "numbers", and for what the table holds.
+    """Return the portfolio for "classes", "numbers" or "tags", and for what the table holds.
 
     `contents` has "numeric" for numbers and plain categories, or "mixed" if words or dates are
     beside them; "text" for sentences; "pictures"; and "sparse" for a wide sparse matrix.
     """
     is_embedded = "text" in contents or "pictures" in contents
-    lists, unscored = [_ON_SPARSE[target]] * ("sparse" in contents), _UNSCORED[target]
-    if target == "numbers":
+    has_columns = "numeric" in contents or "mixed" in contents
+    on_sparse = _ON_SPARSE["classes" if target == "classes" else "numbers"]
+    lists, unscored = [on_sparse] * ("sparse" in contents), _UNSCORED[target]
+    if target == "tags":
+        lists += [_TAGS_FROM_TEXT] * is_embedded + [_TAGS_FROM_COLUMNS] * has_columns
+        unscored = _TAGS_FROM_TEXT[:2] * is_embedded + unscored * has_columns
+    elif target == "numbers":
         lists += [_ON_SPARSE[target] + _NUMBERS_FROM_TEXT] * is_embedded + [ranked("regression")]
     else:
         lists += [
             ranked(name) for name in ("text", "pictures", "mixed", "numeric") if name in contents
         ]
-    has_columns = "numeric" in contents or "mixed" in contents
     if is_embedded and target == "classes":
         unscored = _UNSCORED_TEXT + unscored * has_columns
     # The best of each list go first.
     merged = list({repr(c): c for c in chain(*zip_longest(*lists)) if c is not None}.values())
     teachers = [candidate for candidate in merged if not candidate.taught]
     students = [candidate for candidate in merged if candidate.taught]
-    tunes = target == "numbers" or "numeric" in contents
+    tunes = target == "numbers" or ("numeric" in contents and target == "classes")
     first, second = teachers[:_N_FIRST], teachers[_N_FIRST:]
     return Portfolio(_LAST_RESORT[target], unscored, first, second, students, tunes)

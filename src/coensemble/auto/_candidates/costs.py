@@ -93,3 +93,7 @@ def least_squares(size: Size, **_: Any) -> float:
 
 def gradients(size: Size) -> float:
     return 3 * min(size.n_rows, 800) ** 2 * (5 * CELL + 14 * size.width * FLOP)
+
+
+def keywords(size: Size, **_: Any) -> float:
+    return size.n_outputs * (1e-3 + 300 * size.n_rows * CELL)

@@ -1,14 +1,12 @@
 """The names of the classes as evidence: each is one more labeled text."""
 
 import re
-from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from coensemble._engines.transforms import Scale
 from coensemble._tables.features import Features, TableEncoder
-from coensemble.auto._targets import Classes, Target
+from coensemble.auto._targets import Target
 from coensemble.auto._workspace import Memo
 
 
@@ -23,14 +21,13 @@ def name_rows(
     encoder: TableEncoder | Scale, target: Target, memo: Memo
 ) -> tuple[Features, Target] | None:
     """Return a row for each class whose name is words of its own, and those rows' labels."""
-    if not isinstance(encoder, TableEncoder) or not isinstance(target, Classes):
+    if not isinstance(encoder, TableEncoder) or (named := target.named) is None:
         return None
     texts = [column.name for column in encoder.columns if column.kind == "text"]
-    names = pd.Series([as_words(name) for name in target.names], dtype=object)
+    names = pd.Series([as_words(name) for name in named[0]], dtype=object)
     names = names[(names != "") & ~names.duplicated(keep=False)]
     if not texts or len(names) < target.n_outputs / 2:
         return None
     rows = pd.DataFrame({c.name: names if c.name in texts else None for c in encoder.columns})
-    y, ones = names.index.to_numpy(), np.ones(len(names))
     features = memo(("names", *names), lambda: encoder(rows))
-    return features, replace(target, y=y, strata=y, weight=ones, emphasis=ones)
+    return features, named[1].take(names.index.to_numpy())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from coensemble._evidence import CHOSEN, ENOUGH_LABELS, RANDOM
+from coensemble._evidence import CHOSEN, ENOUGH_LABELS, PRESUMED, RANDOM
 from coensemble._tables.columns import read_groups, read_times
 from coensemble._tables.features import Features, as_frame
 from coensemble._tables.labels import as_column
@@ -27,11 +27,20 @@ _COMPARED_ROWS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A problem, the `table` whose rows it holds in that order, and how its labels came about."""
+    """A problem, the `table` whose rows it holds in that order, and how its labels came about.
+
+    `given` are the user's labels. The problem may have presumed ones after them.
+    """
 
     problem: Problem
     table: EncodedTable
     sample: Sample
+    given: Target
+
+    @property
+    def unlabeled(self) -> Array:
+        """The places of the rows without a label of the user's."""
+        return np.arange(len(self.given), len(self.table.rows))
 
 
 def encode_training_set(
@@ -56,6 +65,8 @@ def prepare(
     The `parent` is the same table in another order, with a workspace whose views are reused.
     That is for quick rounds, which also have fewer folds.
     """
+    given, target = target, target.presuming(origins, len(table.rows) - len(target))
+    origins = np.r_[origins, np.full(len(target) - len(given), PRESUMED, dtype=object)]
     workspace = Workspace(table.features, None, table.sources)
     if parent is not None:
         workspace = replace(workspace, parent=parent[1], order=parent[0].places_of(table.rows))
@@ -71,21 +82,21 @@ def prepare(
         views = Workspace(compared.features, None, compared.sources)
     groups = _groups(compared, options)
     sample = compare_rows(compared, views, origins, groups, seed)
-    times = _times(data, options)
+    times = _times(data, options, table.rows[: len(target)])
     if groups is not None or times is not None:
         sample = replace(sample, has_plain_folds=False, has_groups=groups is not None)
     together = sample.repeats if groups is None else groups[: len(target)]
     is_check = origins == RANDOM
     if times is None and ENOUGH_LABELS <= is_check.sum() < 0.6 * len(target):
         # Beside skewed labels the checks teach the most, so a fold's model must not lack many.
-        is_mostly_chosen = np.mean(origins == CHOSEN) > 0.25
+        is_mostly_chosen = np.sum(origins == CHOSEN) > 0.25 * len(given)
         n_folds = (4, 3) if is_mostly_chosen else (3, 7)
         n_folds = n_folds if parent is None else (2, 2 if is_mostly_chosen else 5)
         folds = Folds.with_checks(target.strata, is_check, together, seed, n_folds)
     else:
         folds = Folds.stratified(target.strata, together, times, seed, few=parent is not None)
     problem = Problem(workspace, target, folds, data.given_weight(table.rows), seed, names)
-    return Prepared(problem, table, sample)
+    return Prepared(problem, table, sample, given)
 
 
 def _with_unlabeled(
@@ -110,11 +121,11 @@ def _groups(table: EncodedTable, options: TableOptions) -> Array | None:
     return None if options.groups is None else as_column(options.groups)[table.rows]
 
 
-def _times(data: TrainingSet, options: TableOptions) -> Array | None:
+def _times(data: TrainingSet, options: TableOptions, rows: Array) -> Array | None:
     if options.time_column is None:
         return None
     cells = _column(as_frame(data.X), options.time_column)
-    return read_times(cells, options.conventions)[data.labeled]
+    return read_times(cells, options.conventions)[rows]
 
 
 def _landmarks(features: Features, n_labeled: int, names: Features | None) -> Features:

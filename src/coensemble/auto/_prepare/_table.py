@@ -1,7 +1,9 @@
 """A table as encoded rows. Nothing here depends on what the labels are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from coensemble._engines.transforms import Scale
-from coensemble._model.predictor import encode
+from coensemble._model.predictor import Ensemble, encode, in_chunks
 from coensemble._tables.columns import Column, Conventions, decide_kinds, is_sentences
 from coensemble._tables.features import Features, TableEncoder, as_frame
 from coensemble._utils.errors import InputError
@@ -22,6 +24,7 @@ from coensemble.base import take
 
 # A sparse matrix with more columns than this stays sparse.
 _MAX_DENSIFIED = 500
+_BATCH_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class TableOptions:
     #: Whether a candidate needs the rows as the user gave them.
     keep_table: bool = False
     encoder: str | None = None
+    #: With several targets, the labeled rows of each.
+    labeled_sets: Sequence[Array] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,8 @@ class EncodedTable:
     #: The estimated time of the encoding, on one core.
     seconds: float
     fallbacks: list[str]
+    #: More rows that have been encoded, but are not learned from.
+    others: "EncodedTable | None" = None
 
     @property
     def sources(self) -> Array:
@@ -82,12 +89,57 @@ class EncodedTable:
         """Return this table with those of `rows` that it lacks encoded too, at its end."""
         if len(new := np.setdiff1d(rows, self.rows)) == 0:
             return self
-        features = self.features.followed_by(encode(self.encoder, take(self.X, new)))
+        features = self.features.followed_by(self.features_of(new))
         return replace(self, rows=np.r_[self.rows, new], features=features)
+
+    def has(self, rows: Array) -> bool:
+        return bool(np.isin(rows, self.rows).all()) or bool(self.others and self.others.has(rows))
+
+    def features_of(self, rows: Array) -> Features:
+        """Return any rows of `X`, encoding them only if that has not been done."""
+        if ((places := self.places_of(rows)) >= 0).all():
+            return self.features[places]
+        if self.others is not None:
+            return self.others.features_of(rows)
+        return encode(self.encoder, take(self.X, rows))
+
+    def with_all_rows(self, resources: Resources) -> Self:
+        """Return this table with every row of `X` among its `others`."""
+        rest = np.setdiff1d(np.arange(self.X.shape[0]), self.rows)
+        batches, parts = np.array_split(rest, 1 + len(rest) // _BATCH_ROWS), [self.features]
+        with ThreadPoolExecutor(resources.n_threads) as threads:
+            for part in threads.map(self.features_of, filter(len, batches)):
+                resources.progress("Encoding the other rows", len(parts), len(batches))
+                parts.append(part)
+        every = replace(
+            self, rows=np.r_[self.rows, rest], features=parts[0].followed_by(*parts[1:])
+        )
+        return replace(self, others=every)
+
+    def outputs(self, predictor: Ensemble, rows: Array, n_threads: int) -> Array:
+        """Return a predictor's outputs for any rows of `X`."""
+        if not self.has(rows):
+            return predictor.outputs(take(self.X, rows), n_threads)
+        return in_chunks(
+            lambda some: predictor.outputs_from(self.features_of(some), take(self.X, some)),
+            rows,
+            n_threads,
+        )
+
+    def only(self, rows: Array) -> Self:
+        """Return a table of some rows, with all that are encoded here as its `others`."""
+        return replace(self, rows=rows, features=self.features_of(rows), others=self.others or self)
 
     def places_of(self, rows: Array) -> Array:
         """Return where in `features` some rows of `X` are."""
-        return pd.Index(self.rows).get_indexer(rows)
+        return self._index.get_indexer(rows)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        index = pd.Index(self.rows)
+        # The first lookup builds a hash table, which two threads must not do at once.
+        index.get_indexer(self.rows[:1])
+        return index
 
     def starting_with(self, rows: Array) -> Self:
         """Return this table with `rows` first, and its other rows after them in their order."""
@@ -113,6 +165,11 @@ def encode_rows(
             kinds = {require_name(options.group_column, list(table.columns)): "ignored"} | kinds
         places = np.arange(len(labeled)) if is_sparse else labeled
         columns = decide_kinds(table, places, kinds, options.conventions)
+        for own in () if is_sparse else options.labeled_sets:
+            theirs = decide_kinds(table, own, kinds, options.conventions)
+            columns = [
+                t if t.kind == "ignored" else c for c, t in zip(columns, theirs, strict=True)
+            ]
         encoded = encode_table(frame, columns, len(labeled), options.encoder, resources)
         assert isinstance(encoded.encoder, TableEncoder)
         contents, rows = _contents(encoded.encoder, frame), rows[: len(encoded.features)]

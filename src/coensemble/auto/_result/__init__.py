@@ -2,7 +2,7 @@
 
 from coensemble.auto._result._explain import Overview, points_view
 from coensemble.auto._result._representative import Representation, judge_labels
-from coensemble.auto._result._result import Result, assemble, make_result
+from coensemble.auto._result._result import Result, assemble, make_result, unlabeled_mean
 from coensemble.auto._result._summary import describe
 from coensemble.auto._result._trust import find_unfamiliar
 
@@ -16,4 +16,5 @@ __all__ = [
     "judge_labels",
     "make_result",
     "points_view",
+    "unlabeled_mean",
 ]

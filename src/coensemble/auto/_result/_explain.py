@@ -41,6 +41,8 @@ class Overview:
 
     def cells(self, row: int) -> dict[str, Any]:
         """Return the main cells of a row of the table, without its gaps."""
+        if row not in self.contents.index:
+            return {}
         return self.contents.loc[[row]].astype(object).iloc[0].dropna().to_dict()
 
     def _by_class(self) -> Array:
@@ -98,7 +100,7 @@ def make_overview(prepared: Prepared, mean: Array) -> Overview:
     points = points_view(workspace, table.contents)
     return Overview(
         table.rows,
-        len(target),
+        len(prepared.given),
         workspace.view(COMPONENTS).X.astype(np.float32),
         replace(points, X=points.X.astype(np.float32)),
         np.unique(np.r_[target.strata, target.pseudo_labels(mean).strata], return_inverse=True)[1],

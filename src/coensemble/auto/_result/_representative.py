@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._evidence import CHOSEN, ENOUGH_LABELS, FOUND, ORIGINS, RANDOM, rank_p_value
+from coensemble._evidence import (
+    CHOSEN,
+    ENOUGH_LABELS,
+    FOUND,
+    ORIGINS,
+    PRESUMED,
+    RANDOM,
+    rank_p_value,
+)
 from coensemble._model.predictor import encode
 from coensemble._utils.linalg import at_most, total
 from coensemble._utils.typing import Array
@@ -34,8 +42,11 @@ class Representation:
     #: what is easy, repeats add nothing, and beside a skewed sample only the checks are spread.
     n_spread: int
 
-    def validation(self, folds: Folds, outputs: Array) -> Validation:
-        return Validation.of(folds, outputs, self.is_representative, self.has_groups)
+    def validation(self, folds: Folds, outputs: Array, mean: Array | None = None) -> Validation:
+        """Sort out-of-fold `outputs`. `mean` has those of the problem's unlabeled rows."""
+        mean = outputs[:0] if mean is None else mean
+        how = (self.origins, self.is_representative, self.has_groups)
+        return Validation.of(folds, outputs, *how, mean)
 
     def describe(self) -> dict[str, Any]:
         counts = {origin: int(np.sum(self.origins == origin)) for origin in ORIGINS}
@@ -46,7 +57,9 @@ def judge_labels(data: TrainingSet, prepared: Prepared, outcome: Outcome) -> Rep
     """Accept the labels that were drawn at random, and the found ones if no test rejects them."""
     sample, is_skewed = prepared.sample, None
     is_found, is_random = sample.origins == FOUND, sample.origins == RANDOM
-    if sample.p_value is not None:
+    if is_found.any() and PRESUMED in sample.origins:
+        is_skewed = True
+    elif sample.p_value is not None:
         is_skewed = (
             sample.p_value < _FALSE_ALARMS
             or _is_sorted_by_label(data, prepared, outcome)
@@ -60,6 +73,7 @@ def judge_labels(data: TrainingSet, prepared: Prepared, outcome: Outcome) -> Rep
     if is_representative.sum() < ENOUGH_LABELS and not is_representative.all():
         is_representative[:] = False
     is_spread = is_representative if is_representative.any() else sample.origins != CHOSEN
+    is_spread = is_spread | (sample.origins == PRESUMED)
     groups = prepared.problem.folds.groups
     n_spread = is_spread.sum() if groups is None else len(set(group_codes(groups)[is_spread]))
     return Representation(
@@ -71,6 +85,8 @@ def _is_sorted_by_label(data: TrainingSet, prepared: Prepared, outcome: Outcome)
     """Whether the labels are one sorted block, and the columns say too little to show it."""
     problem, is_found = prepared.problem, prepared.sample.origins == FOUND
     rows, y, held = data.labeled[is_found], problem.target.y[is_found], problem.held_out
+    if y.ndim > 1:
+        y = np.unique(np.nan_to_num(y), axis=0, return_inverse=True)[1].ravel()
     if len(rows) < ENOUGH_LABELS or np.ptp(rows) >= len(rows) or len(held) == 0:
         return False
     steps = np.sign(np.diff(y))

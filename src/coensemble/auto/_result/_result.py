@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from coensemble._engines.transforms import Chain
 from coensemble._model.predictor import Ensemble, Member, Predictor
@@ -20,6 +21,7 @@ from coensemble.auto._result._representative import judge_labels
 from coensemble.auto._result._summary import describe
 from coensemble.auto._result._trust import fit_trust
 from coensemble.auto._search import Outcome
+from coensemble.auto._targets import Positive
 from coensemble.base import TrainingSet, take
 
 _PROFILED_ROWS = 5000
@@ -27,10 +29,14 @@ _PROFILED_ROWS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What a fit leaves: `filled` has the predictor's outputs for the unlabeled rows."""
+    """What a fit leaves: `filled` has the predictor's outputs for the unlabeled rows.
+
+    `completed` has those for the labeled rows whose label is incomplete.
+    """
 
     predictor: Ensemble
     filled: Array
+    completed: Array
     summary: dict[str, Any]
     overview: Overview
 
@@ -54,12 +60,31 @@ def assemble(prepared: Prepared, outcome: Outcome, n_threads: int) -> tuple[Ense
     return Ensemble(prepared.table.encoder, members, []), mean
 
 
+def _out_of_fold(prepared: Prepared, outcome: Outcome, ensemble: Ensemble, rows: Array) -> Array:
+    """Return the members' mean for labeled rows, out of fold where they were held out."""
+    problem, table = prepared.problem, prepared.table
+    places = pd.Index(problem.folds.scored).get_indexer(rows)
+    mean = np.zeros((len(rows), problem.target.n_outputs))
+    mean[places >= 0] = outcome.final.outputs[places[places >= 0]]
+    if len(unscored := rows[places < 0]):
+        mean[places < 0] = ensemble.mean(
+            take(table.X, table.rows[unscored]), table.features[unscored]
+        )
+    return mean
+
+
+def unlabeled_mean(prepared: Prepared, outcome: Outcome, ensemble: Ensemble, mean: Array) -> Array:
+    """Return the `mean` of the problem's unlabeled rows, after that of the presumed ones."""
+    presumed = np.arange(len(prepared.given), len(prepared.problem.target))
+    return np.vstack([_out_of_fold(prepared, outcome, ensemble, presumed), mean])
+
+
 def make_result(
     data: TrainingSet, prepared: Prepared, outcome: Outcome, n_unlabeled: int, n_threads: int
 ) -> Result:
     """Finish a search. The summary's estimates refer to `n_unlabeled` rows."""
     problem, table = prepared.problem, prepared.table
-    workspace, target = problem.workspace, problem.target
+    workspace, target = problem.workspace, prepared.given
     with ThreadPoolExecutor(n_threads) as threads:
         judging = threads.submit(judge_labels, data, prepared, outcome)
         trusting = threads.submit(
@@ -69,11 +94,18 @@ def make_result(
         overview = make_overview(prepared, mean)
     (trust, is_outlier), labels = trusting.result(), judging.result()
 
-    validation = labels.validation(problem.folds, outcome.final.outputs)
+    validation = labels.validation(problem.folds, outcome.final.outputs, mean)
     predictor = target.make_predictor(replace(ensemble, trust=trust), validation)
     predictor = replace(predictor, profile=_profile(data, prepared, overview))
     predictor, cost = _speed_up(data, prepared, predictor, outcome, n_unlabeled, n_threads)
-    filled = _fill(data, prepared, predictor, mean, n_threads)
+    filled = _fill(
+        data, prepared, predictor, unlabeled_mean(prepared, outcome, ensemble, mean), n_threads
+    )
+    incomplete = np.flatnonzero(target.is_incomplete)
+    completed = filled[:0]
+    if len(incomplete):
+        held_out = _out_of_fold(prepared, outcome, ensemble, incomplete)
+        completed = predictor.finish(held_out, workspace.take(incomplete))
     conclusion = target.conclude(predictor, validation, filled, n_unlabeled)
     summary = describe(prepared, outcome, labels, conclusion, is_outlier, n_unlabeled)
     predictor = conclusion.predictor
@@ -83,7 +115,7 @@ def make_result(
         if (accuracy := summary["accuracy"])["estimate"] is not None:
             interval = [max(end - cost, 0) for end in accuracy["interval"]]
             accuracy |= {"estimate": accuracy["estimate"] - cost, "interval": interval}
-    return Result(predictor, filled, summary, overview)
+    return Result(predictor, filled, completed, summary, overview)
 
 
 def _profile(data: TrainingSet, prepared: Prepared, overview: Overview) -> Profile | None:
@@ -106,7 +138,9 @@ def _speed_up(
 ) -> tuple[Ensemble, float]:
     """Return the predictor, distilled if many rows are left, and any accuracy that is given up."""
     problem, rest = prepared.problem, np.setdiff1d(data.unlabeled, prepared.table.rows)
-    if len(rest) < ENOUGH_TO_DISTIL or any(member.raw for member in predictor.members):
+    is_few = len(rest) < ENOUGH_TO_DISTIL or prepared.table.has(rest)
+    # A student would blur the rare rows that a positive class is about.
+    if is_few or isinstance(problem.target, Positive) or any(m.raw for m in predictor.members):
         return predictor, 0
     if (
         prepared.table.encoder_names
@@ -123,7 +157,7 @@ def _fill(
     data: TrainingSet, prepared: Prepared, predictor: Ensemble, mean: Array, n_threads: int
 ) -> Array:
     """Return the unlabeled rows' outputs. `mean` is the members' for those learned from."""
-    workspace, rows = prepared.problem.workspace, prepared.problem.unlabeled
+    workspace, rows = prepared.problem.workspace, prepared.unlabeled
     width = predictor.finish(np.ones((1, mean.shape[1])), workspace.features[:1]).shape[1]
     outputs = np.empty((len(data.unlabeled), width))
     learned = np.searchsorted(data.unlabeled, prepared.table.rows[rows])
@@ -131,5 +165,5 @@ def _fill(
         outputs[learned] = predictor.finish(mean, workspace.take(rows))
     rest = np.setdiff1d(np.arange(len(outputs)), learned, assume_unique=True)
     if len(rest):
-        outputs[rest] = predictor.outputs(take(data.X, data.unlabeled[rest]), n_threads)
+        outputs[rest] = prepared.table.outputs(predictor, data.unlabeled[rest], n_threads)
     return outputs

@@ -46,10 +46,10 @@ def _describe_search(prepared: Prepared, outcome: Outcome, n_unlabeled: int) -> 
     problem, weights = prepared.problem, outcome.final.weights[-1]
     return {
         "rows": {
-            "labeled": len(problem.target),
+            "labeled": len(prepared.given),
             "unlabeled": n_unlabeled,
-            "unlabeled_learned_from": len(problem.unlabeled),
-            "held_out": len(problem.held_out),
+            "unlabeled_learned_from": len(prepared.unlabeled),
+            "held_out": int(np.sum(problem.folds.scored < len(prepared.given))),
         },
         "columns": prepared.table.describe_columns(),
         "members": [

@@ -17,10 +17,19 @@ class EstimatorScores(Transform):
 
     def __call__(self, X: Table) -> Array:
         if self.classes is None:
-            return np.reshape(self.estimator.predict(X), (-1, 1))
+            return self._numbers(X)
         if hasattr(self.estimator, "predict_proba"):
             return Log(1e-4)(self.estimator.predict_proba(X))
         if hasattr(self.estimator, "decision_function"):
             scores = self.estimator.decision_function(X)
             return np.c_[-scores, scores] if scores.ndim == 1 else scores
         return one_hot(np.searchsorted(self.classes, self.estimator.predict(X)), len(self.classes))
+
+    def _numbers(self, X: Table) -> Array:
+        """Return a regressor's numbers, or a multilabel classifier's probability of each tag."""
+        if not hasattr(self.estimator, "predict_proba"):
+            return np.reshape(self.estimator.predict(X), (X.shape[0], -1))
+        proba = self.estimator.predict_proba(X)
+        if not isinstance(proba, list):
+            return proba
+        return np.column_stack([p @ k for p, k in zip(proba, self.estimator.classes_, strict=True)])

@@ -43,7 +43,7 @@ class Target(ABC):
     weight: Array
     emphasis: Array
 
-    #: "classes" or "numbers", as learners and portfolios name what they predict.
+    #: "classes", "numbers" or "tags", as learners and portfolios name what they predict.
     kind: ClassVar[str]
     #: What the summary calls the measure of quality.
     measure: ClassVar[str]
@@ -65,6 +65,20 @@ class Target(ABC):
     def losses(self, outputs: Array) -> Array:
         """Return each row's squared error; for classes, that is the Brier score."""
         return squared_norms(outputs - self.truth)
+
+    def presuming(self, origins: Array, n_unlabeled: int) -> Self:
+        """Return these labels, and after them any to be presumed for the first unlabeled rows."""
+        return self
+
+    @property
+    def is_incomplete(self) -> Array:
+        """Which rows have only a part of their label, so that the rest is to be filled."""
+        return np.zeros(len(self), dtype=bool)
+
+    @property
+    def named(self) -> tuple[list[Any], Self] | None:
+        """The names that could be learned as texts, and the labels of those texts."""
+        return None
 
     @property
     def true_columns(self) -> Array | None:
@@ -143,3 +157,9 @@ class Target(ABC):
     @abstractmethod
     def gain(self, ours: Scored, supervised: Scored, n_unlabeled: int) -> dict[str, Any]:
         """Estimate how much better one ensemble's out-of-fold outputs are than another's."""
+
+
+def json_names(names: Array) -> list[Any]:
+    """Return the names of classes or tags as plain texts and numbers."""
+    values = [name.item() if isinstance(name, np.generic) else name for name in names]
+    return [each if isinstance(each, str | int | float) else str(each) for each in values]

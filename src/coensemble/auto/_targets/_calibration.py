@@ -1,7 +1,8 @@
-"""Turning scores into probabilities with a single temperature."""
+"""Turning scores into probabilities."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit
 
 from coensemble._utils.linalg import at_most, margins, softmax, squared_norms
 from coensemble._utils.typing import Array
@@ -34,3 +35,14 @@ def fit_inverse_temperature(scores: Array, y: Array, weight: Array) -> float:
 
     best = minimize_scalar(loss, bounds=(-4, 4), method="bounded", options={"xatol": 0.02})
     return float(np.exp(best.x) / unit)
+
+
+def fit_logistic(X: Array, y: Array, weight: Array, start: Array) -> Array:
+    """Return the coefficients of a logistic regression, which a weak prior holds near `start`."""
+
+    def loss(coefficients: Array) -> tuple[float, Array]:
+        scores, offsets = X @ coefficients, coefficients - start
+        value = weight @ (np.logaddexp(0, scores) - y * scores) + offsets @ offsets / 2
+        return value, X.T @ (weight * (expit(scores) - y)) + offsets
+
+    return minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x

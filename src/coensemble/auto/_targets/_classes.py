@@ -20,7 +20,7 @@ from coensemble._evidence import (
 from coensemble._model.predictor import Distilled, Ensemble, ErrorRates, Predictor, temper
 from coensemble._utils.linalg import margins, one_hot, softmax
 from coensemble._utils.typing import Array, Matrix
-from coensemble.auto._targets._base import STUDENT_TOLERANCE, Conclusion, Target
+from coensemble.auto._targets._base import STUDENT_TOLERANCE, Conclusion, Target, json_names
 from coensemble.auto._targets._calibration import fit_inverse_temperature, typical_margin
 from coensemble.auto._targets._metrics import METRICS
 from coensemble.auto._targets._validation import Scored, Validation
@@ -52,6 +52,11 @@ class Classes(Target):
     @property
     def true_columns(self) -> Array | None:
         return self.y if self.metric == "log_loss" else None
+
+    @property
+    def named(self) -> tuple[list[Any], Self]:
+        y, ones = np.arange(self.n_outputs), np.ones(self.n_outputs)
+        return list(self.names), replace(self, y=y, strata=y, weight=ones, emphasis=ones)
 
     @property
     def unlabeled_share(self) -> float:
@@ -115,8 +120,7 @@ class Classes(Target):
         labels, proba = self.take(scored.rows), temper(scored.outputs, inverse_temperature)
         return METRICS[self.metric].class_weight(shares, labels.y, proba, labels.weight)
 
-    def _hold_out(self, scored: Scored, inverse_temperature: float, class_weight: Array) -> HeldOut:
-        proba = temper(scored.outputs, inverse_temperature)
+    def _hold_out(self, scored: Scored, proba: Array, class_weight: Array) -> HeldOut:
         decided = (proba * class_weight).argmax(axis=1)
         return HeldOut(self.y[scored.rows], proba, decided, scored.groups)
 
@@ -128,21 +132,25 @@ class Classes(Target):
             # Chosen rows are hard ones, and what they teach of the confidence is too modest.
             inverse_temperature = self._inverse_temperature(checks, 15)
         class_weight = self._class_weight(validation.scored, inverse_temperature)
-        unknown = ErrorRates(*np.zeros((3, 0)))
+        unknown = ErrorRates.unknown()
         return Predictor(*ensemble.parts, inverse_temperature, self.names, class_weight, unknown)
 
     def gain(self, ours: Scored, supervised: Scored, n_unlabeled: int) -> dict[str, Any]:
         def hold_out(scored: Scored) -> HeldOut:
             factor = self._inverse_temperature(scored, 40)
-            return self._hold_out(scored, factor, self._class_weight(scored, factor))
+            proba = temper(scored.outputs, factor)
+            return self._hold_out(scored, proba, self._class_weight(scored, factor))
 
         return estimate_gain(hold_out(ours), hold_out(supervised), n_unlabeled)
 
     def conclude(
         self, predictor: Predictor, validation: Validation, filled: Array, n_unlabeled: int
     ) -> Conclusion:
-        how = (predictor.inverse_temperature, predictor.class_weight)
-        held, decided = self._hold_out(validation.representative, *how), predictor.decide(filled)
+        held, scored = (
+            self._hold_out(each, predictor.calibrate(each.outputs), predictor.class_weight)
+            for each in (validation.representative, validation.scored)
+        )
+        decided = predictor.decide(filled)
         confidence = filled[np.arange(len(filled)), decided]
         if validation.has_groups or len(filled) == 0:
             confidence = held.confidence
@@ -155,7 +163,7 @@ class Classes(Target):
             rates = ErrorRates(true_proba, *error_bounds(held, unseen))
             predictor = replace(predictor, error_rates=rates)
         steering = len(held.y) / max(len(validation.scored), 1)
-        results, names = class_results(held, given, filled, n_unlabeled), self._json_names()
+        results, names = class_results(held, given, filled, n_unlabeled), json_names(self.names)
         summary = {
             "task": "classification",
             "accuracy": estimate_accuracy(held, confidence, n_unlabeled, unseen, steering),
@@ -165,7 +173,6 @@ class Classes(Target):
             ],
             **self._details(held, self.weight[validation.representative.rows], confidence),
         }
-        scored = self._hold_out(validation.scored, *how)
         suspects = {
             int(validation.scored.rows[i]): {
                 "given": names[scored.y[i]],
@@ -197,10 +204,6 @@ class Classes(Target):
                 for n in counts
             ],
         }
-
-    def _json_names(self) -> list[Any]:
-        values = [name.item() if isinstance(name, np.generic) else name for name in self.names]
-        return [each if isinstance(each, str | int | float) else str(each) for each in values]
 
 
 def lowest_threshold(student: Array, teacher: Array) -> float | None:

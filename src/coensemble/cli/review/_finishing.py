@@ -8,7 +8,7 @@ from coensemble._model.filling import Filling
 from coensemble._utils.errors import InputError
 from coensemble._utils.scratch import scratch_folder
 from coensemble.cli._errors import describe_error
-from coensemble.cli._label import Filled, Outputs, check_paths, fill
+from coensemble.cli._label import Filled, Outputs, check_paths, fill, report_of
 from coensemble.cli._options import Labeling, Learning, Reading
 
 
@@ -38,7 +38,8 @@ class Finishing:
     def _run(self) -> None:
         try:
             outputs = check_paths(*self._options[:2], Outputs(self._output, None, None, None))
-            filled = fill(*self._options, Filling(), outputs, self._progress)
+            reading, labeling, learning = self._options
+            [filled] = fill(reading, [labeling], learning, Filling(), outputs, self._progress)[1]
             self._filled[:] = [filled]
             self._set(
                 status="done", lines=filled.verdict(), file=str(Path(str(outputs.table)).resolve())
@@ -52,6 +53,9 @@ class Finishing:
         if not self._filled:
             raise InputError("There is no result yet. Press Finish first.")
         return self._filled[0]
+
+    def report(self) -> str:
+        return report_of([self.result()])
 
     def model_file(self) -> tuple[str, bytes]:
         """Return a name for the model's file, and its content."""

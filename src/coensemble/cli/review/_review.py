@@ -1,6 +1,5 @@
 """What the page can ask for and do, as plain data."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,9 @@ from coensemble._evidence.report import accuracy_sentence, advice_sentence, figu
 from coensemble._tables.labels import split_cells
 from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import listing
-from coensemble.cli._input import read_input
+from coensemble.cli._input import read_inputs
 from coensemble.cli._label import Outputs, check_paths
-from coensemble.cli._learn import make_labeler
+from coensemble.cli._learn import make_labelers
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli.review._finishing import Finishing
 from coensemble.cli.review._rows import Rows
@@ -38,11 +37,9 @@ class Review:
         assert labeling.own_answers is not None
         if output is not None:
             check_paths(reading, labeling, Outputs(output, None, None, None))
-        with read_input(reading, labeling, learning.seed, needs_labels=False) as data:
-            labeler, names = (
-                make_labeler(learning, data, labeling, progress),
-                Names.beside(data.target, data.file.names),
-            )
+        with read_inputs(reading, [labeling], learning.seed, needs_labels=False) as [data]:
+            [labeler] = make_labelers(learning, [data], progress)
+            names = Names.beside(data.target, data.file.names)
         progress("Choosing the first rows", 0, 0)
         store = AnswerStore(labeling.own_answers, data.X, names, labeler.answers, data.answers)
         self.session = Session(labeler, store, len(data.X))
@@ -59,6 +56,7 @@ class Review:
             "target": data.target,
             "rows": data.n_rows,
             "isNumbers": data.labels.is_numbers,
+            "separator": labeling.tags,
             "file": str(labeling.own_answers),
             "notes": self.notes,
         }
@@ -74,7 +72,6 @@ class Review:
         answers, summary = session.answers, session.learned.summary
         assert summary is not None
         own, progress = session.store.own_rows(answers), summary["progress"]
-        counts = Counter(each.label for each in answers.labeled.values())
         shares = {each["name"]: each for each in summary.get("classes", [])}
         return self._about | {
             "version": version,
@@ -86,13 +83,14 @@ class Review:
             "classes": [
                 {
                     "name": str(name),
-                    "labels": counts[name],
+                    "labels": answers.counts[name],
                     "share": shares.get(name, {}).get("share"),
                     "interval": shares.get(name, {}).get("share_interval"),
                 }
                 for name in ([] if answers.is_numbers else answers.classes.tolist())
             ],
             "figure": figure_of(summary),
+            "positive": summary.get("positive"),
             "sentence": accuracy_sentence(summary),
             "progress": progress | {"sentence": advice_sentence(summary)},
             "suspects": len(self._rows.suspects()),
@@ -109,12 +107,20 @@ class Review:
 
     def _label(self, text: Any) -> Any:
         """Return a label from the page in the type of the table's labels."""
-        if not isinstance(text, str) or len(text) > _MAX_NAME:
+        separator = self.session.answers.separator if self.session.answers.is_tags else None
+        if (
+            not isinstance(text, str)
+            or max(map(len, text.split(separator) if separator else [text])) > _MAX_NAME
+        ):
             raise InputError(f"A label must be a text of at most {_MAX_NAME} characters.")
         split, answers = split_cells([text, ""], self._no_label), self.session.answers
         if split.is_blank[0] or (answers.is_numbers and split.is_placeholder[0]):
             raise InputError(f"{text!r} would be read as no label.")
-        return text if answers.is_numbers else like_labels([text], answers.classes.tolist())[0]
+        return (
+            text
+            if answers.is_numbers or answers.is_tags
+            else like_labels([text], answers.classes.tolist())[0]
+        )
 
     def act(self, action: str, body: Any) -> dict[str, Any]:
         """Do what the page asks. What changes the answers is on the disk when this returns."""

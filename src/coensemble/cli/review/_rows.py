@@ -30,6 +30,11 @@ def _text(value: Any, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def _as_label(value: Any) -> Any:
+    """Return a label of a summary, in which tags are a list, as the answers hold it."""
+    return frozenset(value) if isinstance(value, list) else value
+
+
 class Rows:
     """Describes rows by their position. The guess for a row that is a check is never given away."""
 
@@ -59,7 +64,7 @@ class Rows:
 
     def _spell(self, label: Any, *, is_guess: bool = False) -> str | None:
         if label is None or not self._session.answers.is_numbers:
-            return label if label is None else str(label)
+            return label if label is None else str(self._session.answers.spell(_as_label(label)))
         return amount(label) if is_guess else f"{label:.12g}"
 
     def _describe(
@@ -82,6 +87,8 @@ class Rows:
             elif reason.get("guess") is not None:
                 entry["guess"] = self._spell(reason["guess"], is_guess=True)
                 entry["confidence"] = reason.get("confidence")
+                if self._session.answers.is_tags:
+                    entry["tags"] = sorted(map(str, reason["guess"]))
                 entry["likeliest"] = [str(name) for name in reason.get("likeliest") or []]
             entry["similar"] = [
                 {
@@ -105,7 +112,7 @@ class Rows:
         return {
             each["row"]: each["predicted"]
             for each in summary["warnings"]["suspect_labels"]
-            if each["row"] in labeled and labeled[each["row"]].label == each["given"]
+            if each["row"] in labeled and labeled[each["row"]].label == _as_label(each["given"])
         }
 
     @cached_property
@@ -129,8 +136,11 @@ class Rows:
             raise InputError(f"There is no view {view!r}.")
         rows = np.array(views[view](), dtype=int)
         if name := query.get("class"):
-            given = [row for row, each in answers.labeled.items() if str(each.label) == name]
-            rows = rows[np.isin(rows, [*given, *guesses.index[guesses.guess.astype(str) == name]])]
+            labels = guesses.guess.dropna().to_dict() | {
+                k: v.label for k, v in answers.labeled.items()
+            }
+            fitting = [k for k, v in labels.items() if name in map(str, answers.classes_of(v))]
+            rows = rows[np.isin(rows, fitting)]
         for word in query.get("search", "").lower().split():
             rows = rows[self._searchable.str.contains(word, regex=False).to_numpy(bool)[rows]]
         return rows

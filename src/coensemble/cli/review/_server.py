@@ -108,7 +108,7 @@ class Server:
         @app.get(f"{root}/result/report")
         def report() -> Response:
             policy = {"Content-Security-Policy": f"{_NOTHING_ELSE}; style-src 'unsafe-inline'"}
-            return Response(self._ready().finishing.result().report(), headers=policy)
+            return Response(self._ready().finishing.report(), headers=policy)
 
         @app.get(f"{root}/result/model")
         def model() -> Response:

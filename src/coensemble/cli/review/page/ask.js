@@ -5,6 +5,7 @@ import { fullCells, pictureAddress, similarRows } from "./cells.js";
 import { $, breakable, element, percent, setText } from "./dom.js";
 
 const N_KEYS = 9;
+const NO_TAGS = "none";
 const entry = $("entry");
 // Rows that have left this page, with their labels. The last state may know nothing of either.
 const sent = new Map();
@@ -13,8 +14,12 @@ let current = null;
 let options = [];
 let active = -1;
 let isUndoing = false;
+// For tags, a key adds or removes one, and Enter gives the row those that are picked.
+let picked = new Set();
 
-const classNames = () => [...new Set([...state.classes.map((each) => each.name), ...sent.values()])].filter(Boolean);
+const sentNames = () => [...sent.values()].flatMap((label) => (state.separator && label ? label.split(state.separator) : label));
+const classNames = () =>
+  [...new Set([...state.classes.map((each) => each.name), ...sentNames(), ...picked])].filter((name) => name && !(state.separator && name === NO_TAGS));
 
 function findOptions() {
   if (state.isNumbers) return [];
@@ -22,7 +27,8 @@ function findOptions() {
   const likeliest = (current.likeliest ?? []).filter((name) => known.includes(name));
   const names = [...new Set([...likeliest, ...known])];
   const typed = entry.value.trim();
-  if (!typed) return names.slice(0, N_KEYS).map((name) => ({ name }));
+  // A tag that is picked stays in view, even if it has no key.
+  if (!typed) return names.filter((name, i) => i < N_KEYS || picked.has(name)).map((name) => ({ name }));
   const words = typed.toLowerCase().split(/\s+/);
   const rank = (name) => {
     const lower = name.toLowerCase();
@@ -42,20 +48,27 @@ function drawOptions() {
     ...options.map(({ name, isNew }, i) =>
       element(
         "li",
-        { id: `option-${i}`, role: "option", "aria-selected": String(i === active), onclick: () => answer(name) },
-        (hasKeys || i === active) && element("kbd", {}, hasKeys ? i + 1 : "↵"),
-        element("bdi", {}, breakable(isNew ? `New class: ${name}` : name)),
-        name === current.guess && element("small", {}, state.figure.estimate === null ? "guess" : percent(current.confidence)),
+        {
+          id: `option-${i}`,
+          role: "option",
+          "aria-selected": String(i === active),
+          ...(state.separator && { "aria-checked": String(picked.has(name)) }),
+          onclick: () => choose(name),
+        },
+        (hasKeys ? i < N_KEYS : i === active) && element("kbd", {}, hasKeys ? i + 1 : "↵"),
+        element("bdi", {}, breakable(isNew ? `New ${state.separator ? "tag" : "class"}: ${name}` : name)),
+        !state.separator && name === current.guess && element("small", {}, state.figure.estimate === null ? "guess" : percent(current.confidence)),
       ),
     ),
   );
+  $("accept").disabled = !picked.size;
   if (active < 0) entry.removeAttribute("aria-activedescendant");
   else entry.setAttribute("aria-activedescendant", `option-${active}`);
 }
 
 function updateOptions() {
   options = findOptions();
-  active = options.length && (entry.value.trim() || current.likeliest?.length) ? 0 : -1;
+  active = options.length && (entry.value.trim() || (current.likeliest?.length && !state.separator)) ? 0 : -1;
   drawOptions();
 }
 
@@ -69,7 +82,9 @@ function drawPrompt() {
   }
   const combobox = { role: "combobox", "aria-controls": "options", "aria-expanded": "true", "aria-autocomplete": "list" };
   for (const pair of Object.entries(combobox)) entry.setAttribute(...pair);
-  entry.placeholder = !n
+  entry.placeholder = state.separator
+    ? "Pick tags by number or by typing, then press Enter"
+    : !n
     ? "No classes yet. Type one and press Enter"
     : n > N_KEYS
       ? `Press a number, or type to find any of ${n}`
@@ -92,6 +107,7 @@ function show(row) {
   const reason = row.similar.length ? [element("h2", {}, "Most like these answers"), similarRows(row)] : [];
   $("reason").replaceChildren(...reason);
   entry.value = "";
+  picked = new Set(row.tags);
   drawPrompt();
   updateOptions();
   if (document.activeElement === document.body) focusEntry();
@@ -132,6 +148,15 @@ function answer(label) {
   send("answer", { rows: [current.row], label, checks: current.isCheck ? [current.row] : [] }, `${label ?? "can’t tell"}, saved`);
 }
 
+function choose(name) {
+  if (!state.separator) return answer(name);
+  if (!picked.delete(name)) picked.add(name);
+  if (entry.value) clearEntry();
+  else drawOptions();
+}
+
+const acceptTags = () => picked.size && answer([...picked].join(state.separator));
+
 const skip = () => current && !isUndoing && send("skip", { row: current.row }, "skipped");
 
 async function undo() {
@@ -157,7 +182,9 @@ function onKey(event) {
   else if (isModified || !current) return;
   else if (isEmpty && key === "ArrowRight") act = skip;
   else if (isEmpty && key === "?") act = () => answer(null);
-  else if (isEmpty && /^[1-9]$/.test(key) && options[key - 1]) act = () => answer(options[key - 1].name);
+  else if (isEmpty && /^[1-9]$/.test(key) && options[key - 1]) act = () => choose(options[key - 1].name);
+  else if (isEmpty && key === "0" && state.separator) act = () => answer(NO_TAGS);
+  else if (isEmpty && key === " " && state.separator && active >= 0 && !isOnControl) act = () => choose(options[active].name);
   else if (key === "Enter" && !isOnControl) act = acceptEntry;
   else if (key === "Escape") act = clearEntry;
   else if (["PageDown", "PageUp"].includes(key)) act = () => scrollRow(key === "PageDown" ? 1 : -1);
@@ -174,7 +201,8 @@ function onKey(event) {
 
 function acceptEntry() {
   if (state.isNumbers && entry.value.trim()) answer(entry.value.trim());
-  else if (active >= 0) answer(options[active].name);
+  else if (state.separator && !entry.value.trim()) acceptTags();
+  else if (active >= 0) choose(options[active].name);
 }
 
 const scrollRow = (pages) => $("row-cells").scrollBy(0, 0.8 * pages * $("row-cells").clientHeight);
@@ -189,6 +217,7 @@ onState(() => {
   for (const row of confirmed.splice(0)) sent.delete(row);
   $("undo").disabled = !state.canUndo;
   $("options").hidden = state.isNumbers;
+  $("accept").hidden = $("no-tags").hidden = !state.separator;
   const isAnsweredElsewhere = current && state.recent.includes(current.row);
   // The row on the screen keeps its order of classes, or a key could hit another than was meant.
   if (!current || isAnsweredElsewhere) showNext();
@@ -205,4 +234,6 @@ document.addEventListener("keydown", onKey);
 entry.addEventListener("input", updateOptions);
 $("undo").addEventListener("click", undo);
 $("skip").addEventListener("click", skip);
+$("accept").addEventListener("click", acceptTags);
+$("no-tags").addEventListener("click", () => answer(NO_TAGS));
 $("cant-tell").addEventListener("click", () => answer(null));

@@ -12,19 +12,23 @@ function setSpan(bar, from, to) {
 }
 
 function drawFigure() {
-  const { figure, progress, isNumbers } = state;
+  const { progress, isNumbers, positive } = state;
+  // A search is measured by the share of the positive rows that the answers have found.
+  const figure = positive ? (positive.found ?? { estimate: null }) : state.figure;
   const format = isNumbers ? amount : percent;
   const isKnown = figure.estimate !== null;
   setText("n-answers", state.answers.toLocaleString("en"));
   const inTable = state.labeled > state.answers ? `, ${count(state.labeled, "label")} in all` : "";
   setText("answers-caption", `answer${state.answers === 1 ? "" : "s"}${inTable}`);
   setText("figure", isKnown ? format(figure.estimate) : "?");
-  const what = isNumbers ? "typical error" : "accuracy";
+  const what = isNumbers ? "typical error" : positive ? "recall" : state.separator ? "F1 of the tags" : "accuracy";
   setText("figure-caption", isKnown ? `${what}, likely ${figure.interval.map(format).join(" to ")}` : what);
-  $("figure-caption").title = isKnown ? state.sentence : "";
+  $("figure-caption").title = isKnown ? (positive ? progress.sentence : state.sentence) : "";
   $("range-bar").hidden = !isKnown || isNumbers;
   if (isKnown) setSpan($("range-bar").firstElementChild, ...figure.interval);
-  const needed = `The ${what} shows after ${count(progress.checks_needed, "more random check")}. They come up among the rows.`;
+  const needed = progress.checks_needed
+    ? `The ${what} shows after ${count(progress.checks_needed, "more random check")}. They come up among the rows.`
+    : `The ${what} shows once a row of “${positive?.name}” has been found.`;
   const warning = figure.verdict === "no_better_than_guessing" ? "No better than guessing so far. " : "";
   setText("advice", state.open === 0 ? "Every row has an answer." : isKnown ? warning + progress.sentence : needed);
   $("advice").className = progress.advice;

@@ -16,7 +16,7 @@ function describe(row) {
   if (row.isCheck) return "Random check: no guess is shown";
   if (!row.guess) return "No guess yet";
   const sure = row.confidence && state.figure.estimate !== null ? `, ${percent(row.confidence)} sure` : "";
-  return `Guess${sure}${row.likeliest[1] ? `; else ${row.likeliest[1]}` : ""}`;
+  return `Guess${sure}${row.likeliest[1] && !state.separator ? `; else ${row.likeliest[1]}` : ""}`;
 }
 
 async function answer(rows, label) {

@@ -1,0 +1,38 @@
+"""Encoding a table once for several targets."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from coensemble._utils.typing import Array, Table
+from coensemble.auto._prepare._table import EncodedTable, TableOptions, encode_rows
+from coensemble.auto._resources import Resources
+
+#: Up to this many rows, all are encoded at once and kept for every target.
+_KEPT_ROWS = 150_000
+
+
+def encode_for_all(
+    X: Table,
+    labeled: list[Array],
+    options: TableOptions,
+    seed: int,
+    resources: Resources,
+    *,
+    all_rows: bool = True,
+) -> list[EncodedTable]:
+    """Return a table for each target: its `labeled` rows, and a random sample of its others.
+
+    With `all_rows`, those that no target learns from are encoded too, since each must fill them.
+    """
+    order, with_any = (
+        np.random.default_rng(seed).permutation(X.shape[0]),
+        np.unique(np.concatenate(labeled)),
+    )
+    others = order[~np.isin(order, with_any)] if options.use_unlabeled else order[:0]
+    table = encode_rows(X, with_any, others, replace(options, labeled_sets=labeled), resources)
+    # Rows with another target's label are no random sample, so they join only where they are drawn.
+    drawn = order[: np.r_[np.isin(order, table.rows), False].argmin() * options.use_unlabeled]
+    if all_rows and X.shape[0] <= _KEPT_ROWS:
+        table = table.with_all_rows(resources)
+    return [table.only(np.r_[rows, drawn[~np.isin(drawn, rows)]]) for rows in labeled]
