@@ -43,7 +43,7 @@ def _load(args, table):
     return load_table(args, table)
 
 
-def make_problem(args, table, labels, seed):
+def make_problem(args, table, labels, seed, n_rows=MAX_ROWS):
     """A problem, and the truth of each of its unlabeled rows; the class -1 if no label has it.
 
     `labels` is the share of rows that keep theirs, or the number per class; or "everyday" for
@@ -55,7 +55,7 @@ def make_problem(args, table, labels, seed):
         X, y, truth = task.X, task.y, task.truth
     else:
         X, truth = _load(args, table)
-        rows = np.random.default_rng(seed).permutation(len(truth))[:MAX_ROWS]
+        rows = np.random.default_rng(seed).permutation(len(truth))[:n_rows]
         X, truth = pd.DataFrame(X).iloc[rows], truth[rows]
         y = hide_labels(truth, labels, per_class=labels if labels >= 1 else None, random_state=seed)
     model = AutoCoEnsembleRegressor() if truth.dtype.kind == "f" else AutoCoEnsembleClassifier()

@@ -21,6 +21,8 @@ _NEED_TORCH = {
     "PseudoEnsembleClassifier",
     "PseudoLabelClassifier",
     "TemporalEnsemblingClassifier",
+    "ManifoldTangentClassifier",
+    "PlanetoidClassifier",
     "VAEClassifier",
 }
 if importlib.util.find_spec("torch") is None:

@@ -23,9 +23,12 @@ from .forest import AnnealedForestClassifier as AnnealedForestClassifier
 from .forest import CoForestClassifier as CoForestClassifier
 from .forest import DensityForestClassifier as DensityForestClassifier
 from .forest import DensityTreeClassifier as DensityTreeClassifier
+from .forest import ObliqueForestClassifier as ObliqueForestClassifier
 from .generative import GaussianMixtureClassifier as GaussianMixtureClassifier
 from .generative import NaiveBayesEMClassifier as NaiveBayesEMClassifier
 from .labeling import ActiveLabeler as ActiveLabeler
+from .manifold import AtlasClassifier as AtlasClassifier
+from .manifold import HarmonicMixtureClassifier as HarmonicMixtureClassifier
 from .manifold import LaplacianRidgeClassifier as LaplacianRidgeClassifier
 from .manifold import LaplacianRidgeRegressor as LaplacianRidgeRegressor
 from .manifold import LaplacianSVC as LaplacianSVC
@@ -38,8 +41,10 @@ from .neural import EmbeddingRegularizedClassifier as EmbeddingRegularizedClassi
 from .neural import GANClassifier as GANClassifier
 from .neural import GraphConvolutionClassifier as GraphConvolutionClassifier
 from .neural import LadderClassifier as LadderClassifier
+from .neural import ManifoldTangentClassifier as ManifoldTangentClassifier
 from .neural import MeanTeacherClassifier as MeanTeacherClassifier
 from .neural import PiModelClassifier as PiModelClassifier
+from .neural import PlanetoidClassifier as PlanetoidClassifier
 from .neural import PretrainedClassifier as PretrainedClassifier
 from .neural import PseudoEnsembleClassifier as PseudoEnsembleClassifier
 from .neural import PseudoLabelClassifier as PseudoLabelClassifier
@@ -53,9 +58,13 @@ from .transductive import HarmonicClassifier as HarmonicClassifier
 from .transductive import HarmonicRegressor as HarmonicRegressor
 from .transductive import IterativeNetworkClassifier as IterativeNetworkClassifier
 from .transductive import LabelSpreadingClassifier as LabelSpreadingClassifier
+from .transductive import MarkovFieldClassifier as MarkovFieldClassifier
+from .transductive import MeasurePropagationClassifier as MeasurePropagationClassifier
 from .transductive import MinCutClassifier as MinCutClassifier
 from .transductive import PoissonClassifier as PoissonClassifier
 from .transductive import RandomWalkClassifier as RandomWalkClassifier
+from .transductive import SpectralGraphClassifier as SpectralGraphClassifier
+from .wrapper import BayesianCoTrainingClassifier as BayesianCoTrainingClassifier
 from .wrapper import CoEnsembleClassifier as CoEnsembleClassifier
 from .wrapper import CoRegularizedClassifier as CoRegularizedClassifier
 from .wrapper import CoTrainingClassifier as CoTrainingClassifier

@@ -57,7 +57,7 @@ def test_rows_beyond_the_sample_are_streamed(tmp_path, monkeypatch, name):
     learning = Learning(60, 0, 1, [], [], None, None, trials=0)
     outputs = Outputs(out, None, None, tmp_path / "s.json")
     reading, labeling = Reading(path, None, None, None, None), Labeling("y", None, [], False, None)
-    run(reading, labeling, learning, Filling(), outputs, None)
+    run(reading, [labeling], learning, Filling(), outputs, None)
     filled = pd.read_csv(out) if name == "t.csv" else pd.read_parquet(out)
     assert_array_equal(filled.x0, frame.x0)
     assert np.mean(filled.y == truth) > 0.99

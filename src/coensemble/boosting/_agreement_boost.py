@@ -72,14 +72,18 @@ class AgreementBoostClassifier(Booster):
         The weak learner. None means a shallow tree that draws its features at random.
     n_estimators : int, default=50
         The most rounds, each of which adds a member per view.
-    views : list of lists, None or {"random", "mutual_information", "pca"}, default="random"
-        Column names or positions for each view, or how to deal the columns out into two: at
-        random, in the order of what they tell of the labels, or as principal components.
+    views : list of lists, None or {"random", "mutual_information", "pca", "learned"}
+        Column names or positions for each view, or how to split the columns into two: at random
+        (the default), by what each tells of the labels, as principal components, or so that
+        each half tells the class.
         None gives all columns to each of several estimators.
     unlabeled_weight : float, default=0.001
         The weight of all unlabeled rows together, where the labeled ones have 1.
     learning_rate : float, default=0.2
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
+    warm_up : float, default=0.5
+        The share of the rounds that see the labeled rows alone. The paper has none, and then the
+        first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -112,6 +116,7 @@ class AgreementBoostClassifier(Booster):
     views: Any = "random"
     unlabeled_weight: float = 0.001
     learning_rate: float = 0.2
+    warm_up: float = 0.5
     sample_ratio: float = 1.0
     n_jobs: int | None = None
     random_state: Seed = None

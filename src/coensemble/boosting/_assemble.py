@@ -59,6 +59,9 @@ class AssembleClassifier(Booster):
         The weight of all unlabeled rows together, where the labeled ones have 1.
     learning_rate : float, default=0.2
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
+    warm_up : float, default=0.5
+        The share of the rounds that see the labeled rows alone. The paper has none, and then the
+        first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     random_state : int, RandomState or None, default=None
@@ -88,6 +91,7 @@ class AssembleClassifier(Booster):
     n_estimators: int = 50
     unlabeled_weight: float = 0.3
     learning_rate: float = 0.2
+    warm_up: float = 0.5
     sample_ratio: float = 1.0
     random_state: Seed = None
 

@@ -56,15 +56,19 @@ class CoBoostClassifier(Booster):
         The weak learner. None means a stump on a few features drawn at random.
     n_estimators : int, default=50
         The most rounds, each of which adds a member per view.
-    views : list of lists or {"random", "mutual_information", "pca"}, default="random"
-        Column names or positions for each view, or how to deal the columns out into two: at
-        random, in the order of what they tell of the labels, or as principal components.
+    views : list of lists or {"random", "mutual_information", "pca", "learned"}
+        Column names or positions for each view, or how to split the columns into two: at random
+        (the default), by what each tells of the labels, as principal components, or so that
+        each half tells the class.
     unlabeled_weight : float, default=0.01
         The weight of all unlabeled rows together, where the labeled ones have 1.
     smoothing : float, default=1.0
         Rows of mean weight that are added to both the right and the wrong side of each step.
     learning_rate : float, default=0.4
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
+    warm_up : float, default=0.5
+        The share of the rounds that see the labeled rows alone. The paper has none, and then the
+        first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -101,6 +105,7 @@ class CoBoostClassifier(Booster):
     unlabeled_weight: float = 0.01
     smoothing: float = 1.0
     learning_rate: float = 0.4
+    warm_up: float = 0.5
     sample_ratio: float = 1.0
     n_jobs: int | None = None
     random_state: Seed = None

@@ -4,12 +4,13 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from logging import INFO, WARNING
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 
 from coensemble._engines.one_vs_rest import one_vs_rest_proba, positive_classes
@@ -46,6 +47,7 @@ class Booster(MetaClassifier):
     n_estimators: int
     sample_ratio: float
     learning_rate: float = 1.0
+    warm_up: float = 0.0
     n_jobs: int | None = None
     random_state: Seed
     _default_depth: int | None = None
@@ -75,7 +77,10 @@ class Booster(MetaClassifier):
             check_not_negative(self, "unlabeled_weight")
         rng = make_rng(self.random_state)
         learners = self._learners(data, rng)
-        make_objective = self._objectives(data)
+        check_scalar(self.warm_up, "warm_up", Real, min_val=0, max_val=1, include_boundaries="left")
+        make_objective, make_supervised = self._objectives(data), None
+        if int(self.warm_up * self.n_estimators) and len(data.unlabeled):
+            make_supervised = self._objectives(replace(data, unlabeled=data.unlabeled[:0]))
         size = max(1, round(self.sample_ratio * len(data.y)))
         tasks = [Task(data.y, data.weight(data.rows), len(data.classes), size, rng)]
         if self._is_binary and len(data.classes) > 2:
@@ -84,9 +89,10 @@ class Booster(MetaClassifier):
                 for k in positive_classes(len(data.classes))
             ]
         X = self._for_learners(take(data.X, data.rows))
-        objectives = (make_objective(replace(task, rng=make_rng(draw_seed(rng)))) for task in tasks)
+        tasks = [replace(task, rng=make_rng(draw_seed(rng))) for task in tasks]
         done = Parallel(self.n_jobs, prefer="threads")(
-            delayed(self._boost)(X, learners, objective) for objective in objectives
+            delayed(self._boost)(X, learners, make_objective(task), make_supervised)
+            for task in tasks
         )
         self.ensembles_ = [ensemble for ensemble, _ in done]
         self.rounds_ = [each for ensemble in self.ensembles_ for each in ensemble.rounds]
@@ -104,14 +110,50 @@ class Booster(MetaClassifier):
             return X.astype(np.float32)
         return X
 
-    def _boost(self, X: Table, learners: list[Any], objective: Objective) -> tuple[Ensemble, Array]:
+    def _boost(
+        self,
+        X: Table,
+        learners: list[Any],
+        objective: Objective,
+        make_supervised: Callable[[Task], Objective] | None,
+    ) -> tuple[Ensemble, Array]:
         """Fit one task, and return its ensemble and its vote shares on the unlabeled rows."""
-        task, ensemble = objective.task, Ensemble()
+        task, ensemble, rounds = objective.task, Ensemble(), range(1, self.n_estimators + 1)
         fitters = [WeightedFitter(learner, task.rng) for learner in learners]
         if not all(fitter.weight_names for fitter in fitters):
             self._record_fallback("estimator takes no weights, so rows were drawn by them.", INFO)
-        n_failures = 0
-        for number in range(1, self.n_estimators + 1):
+        if make_supervised is not None:
+            n_first, labeled = int(self.warm_up * self.n_estimators), np.arange(task.n_labeled)
+            supervised = make_supervised(replace(task, weight=task.weight[labeled]))
+            self._add_members(take(X, labeled), fitters, supervised, ensemble, rounds[:n_first])
+            for member, record in zip(ensemble.members, ensemble.rounds, strict=True):
+                objective.add(record["view"], member.predict(X), record["step"])
+            rounds = rounds[n_first:]
+        if not self._add_members(X, fitters, objective, ensemble, rounds):
+            ensemble.stop_reason = "no_descent"
+        if not ensemble.members:
+            which = "" if task.positive is None else f" of the class {self.classes_[task.positive]}"
+            self._record_fallback(
+                f"No member lowered the loss{which}, so one supervised learner stands in.",
+                WARNING if task.n_unlabeled else INFO,
+            )
+            rows = np.arange(task.n_labeled)
+            member = _fit_member(fitters[0], X, Targets(rows, task.y, task.weight[rows]))
+            ensemble.members, ensemble.steps = [member], [1.0]
+            objective.add(0, member.predict(X), 1.0)
+        return ensemble, objective.votes.sum(axis=0)[task.n_labeled :] / objective.total.sum()
+
+    def _add_members(
+        self,
+        X: Table,
+        fitters: list[WeightedFitter],
+        objective: Objective,
+        ensemble: Ensemble,
+        rounds: range,
+    ) -> bool:
+        """Boost for these `rounds`; return False if that ended early, because no member helped."""
+        task, n_failures = objective.task, 0
+        for number in rounds:
             n_before = len(ensemble.members)
             for view, fitter in enumerate(fitters):
                 targets = objective.targets(view)
@@ -129,19 +171,8 @@ class Booster(MetaClassifier):
                     ensemble.rounds.append(record | {"rows": n_adopted, "loss": objective.loss()})
             n_failures = n_failures + 1 if len(ensemble.members) == n_before else 0
             if n_failures == _PATIENCE:
-                ensemble.stop_reason = "no_descent"
-                break
-        if not ensemble.members:
-            which = "" if task.positive is None else f" of the class {self.classes_[task.positive]}"
-            self._record_fallback(
-                f"No member lowered the loss{which}, so one supervised learner stands in.",
-                WARNING if task.n_unlabeled else INFO,
-            )
-            rows = np.arange(task.n_labeled)
-            member = _fit_member(fitters[0], X, Targets(rows, task.y, task.weight[rows]))
-            ensemble.members, ensemble.steps = [member], [1.0]
-            objective.add(0, member.predict(X), 1.0)
-        return ensemble, objective.votes.sum(axis=0)[task.n_labeled :] / objective.total.sum()
+                return False
+        return True
 
     def _transduce(self, data: TrainingSet) -> Array:
         return self._unlabeled_proba

@@ -1,10 +1,13 @@
 """Multinomial naive Bayes, fitted by expectation maximisation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from coensemble._engines.transforms import Linear
 from coensemble._utils.checks import check_not_negative, check_option, check_positive
@@ -14,6 +17,41 @@ from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 
 _KNOTS = 8
+_WEIGHTS = (0.0, 0.01, 0.1, 1.0)
+
+
+def _logs(counts: Array) -> Array:
+    return np.log(counts / counts.sum(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The word counts and weights of the labeled and of the unlabeled rows."""
+
+    labeled: sparse.csr_array
+    y: Array
+    weight: Array
+    unlabeled: sparse.csr_array
+    unlabeled_weight: Array
+
+    @cached_property
+    def mass(self) -> Array:
+        return one_hot(self.y, self.y.max() + 1, self.weight)
+
+    def left_out(self, counts: Array) -> Array:
+        """Return each labeled row's log likelihood by class, from `counts` without its own words."""
+        scores, cells, share = (
+            self.labeled @ _logs(counts),
+            self.labeled.tocoo(),
+            np.minimum(self.weight, 1),
+        )
+        rest = counts[cells.col, self.y[cells.row]] - share[cells.row] * cells.data
+        lengths = self.labeled.sum(axis=1)
+        own = np.bincount(cells.row, cells.data * np.log(rest), len(self.y))
+        scores[np.arange(len(self.y)), self.y] = own - lengths * np.log(
+            counts.sum(axis=0)[self.y] - share * lengths
+        )
+        return scores
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -32,15 +70,20 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
     alpha : float, default=0.1
         The count that is added for each word and class. The paper uses 1.
     unlabeled_weight : float, default=None
-        The weight of an unlabeled row (λ), where a labeled one has 1. None means 0.1 for counts,
-        and 0.01 for other tables, which fit the model less well.
+        The weight of an unlabeled row (λ), where a labeled one has 1. None tries 0, 0.01, 0.1 and
+        1, and takes the one that best predicts each label when that is left out.
     n_iter : int, default=10
         Rounds of expectation maximisation, which start from the supervised model.
     counts : bool, default=None
         Whether `X` holds counts. None takes it so if no cell is negative and at least half are 0.
+    hybrid : bool, default=False
+        Whether the unlabeled rows instead get a model of their own, which corrects the labeled
+        one's bias. The two are weighted to predict the labels best (Fujino, Ueda and Saito, 2005).
 
     Attributes
     ----------
+    unlabeled_weight_ : float
+        The weight that was used; for the hybrid, that of the correction beside the labeled model.
     counts_ : bool
         How `X` was read.
     feature_log_prob_ : ndarray of shape (n_classes, n_words)
@@ -65,6 +108,7 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
     unlabeled_weight: float | None = None
     n_iter: int = 10
     counts: bool | None = None
+    hybrid: bool = False
 
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "alpha")
@@ -78,21 +122,64 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
         if self.counts is None:
             self.counts_ = bool(X.min() >= 0 and 2 * filled <= X.shape[1])
         self._low, self._high = (dense(end(axis=0)).ravel() for end in (X.min, X.max))
-        words = self._words(X)
-        mass = np.zeros((X.shape[0], len(data.classes)))
-        mass[:n_labeled] = one_hot(data.y, len(data.classes), data.weight(data.labeled))
-        factor = self.unlabeled_weight
-        factor = (0.1 if self.counts_ else 0.01) if factor is None else factor
-        weight = factor * data.weight(data.unlabeled)[:, None]
-        self._maximize(words, mass)
-        for _ in range(self.n_iter if weight.any() else 0):
-            mass[n_labeled:] = weight * softmax(self._transform(words)[n_labeled:])
-            self._maximize(words, mass)
-
-    def _maximize(self, words: Matrix, mass: Array) -> None:
-        counts = words.T @ mass + self.alpha
-        self._transform = Linear(np.log(counts / counts.sum(axis=0)), np.log(mass.sum(axis=0)))
+        words = sparse.csr_array(self._words(X))
+        rows = _Rows(
+            words[:n_labeled],
+            data.y,
+            data.weight(data.labeled),
+            words[n_labeled:],
+            data.weight(data.unlabeled),
+        )
+        if self.hybrid:
+            self._transform = self._fit_hybrid(rows)
+        else:
+            options = _WEIGHTS if self.unlabeled_weight is None else [self.unlabeled_weight]
+            fits = [self._fit_em(rows, factor) for factor in options]
+            best = int(np.argmin([round(loss, 6) for _, loss in fits]))
+            self._transform, self.unlabeled_weight_ = fits[best][0], options[best]
         self.feature_log_prob_ = self._transform.weights.T
+
+    def _fit_em(self, rows: "_Rows", factor: float) -> tuple[Linear, float]:
+        """Return the model for this weight of unlabeled rows, and its leave-one-out loss."""
+        counts, sizes = given = rows.labeled.T @ rows.mass + self.alpha, rows.mass.sum(axis=0)
+        for _ in range(self.n_iter if factor and len(rows.unlabeled_weight) else 0):
+            mass = (
+                factor
+                * rows.unlabeled_weight[:, None]
+                * softmax(rows.unlabeled @ _logs(counts) + np.log(sizes))
+            )
+            counts, sizes = given[0] + rows.unlabeled.T @ mass, given[1] + mass.sum(axis=0)
+        scores = rows.left_out(counts) + np.log(sizes)
+        # Naive Bayes is overconfident, so each model is judged at its own best temperature.
+        scale = 1 / (np.average(scores.std(axis=1), weights=rows.weight) + 1e-12)
+        losses = (
+            rows.weight @ ((softmax(t * scale * scores) - (rows.mass > 0)) ** 2).sum(axis=1)
+            for t in 2.0 ** np.arange(-1, 6)
+        )
+        return Linear(_logs(counts), np.log(sizes)), float(min(losses))
+
+    def _fit_hybrid(self, rows: "_Rows") -> Linear:
+        counts, sizes = rows.labeled.T @ rows.mass + self.alpha, rows.mass.sum(axis=0)
+        start, own = np.r_[1, 0, np.log(sizes / sizes.sum())], rows.left_out(counts)
+        model, found = Linear(_logs(counts), start[2:]), start
+
+        def loss(theta: Array, scores: Array) -> tuple[float, Array]:
+            logs = log_softmax(scores @ theta[:2] + theta[2:], axis=1)
+            slope = rows.weight[:, None] * np.exp(logs) - rows.mass
+            gradient = np.r_[np.tensordot(slope, scores, 2), slope.sum(axis=0)] + theta - start
+            return ((theta - start) ** 2).sum() / 2 - (rows.mass * logs).sum(), gradient
+
+        for _ in range(self.n_iter):
+            mass = rows.unlabeled_weight[:, None] * softmax(model(rows.unlabeled))
+            correction = _logs(rows.unlabeled.T @ mass + self.alpha)
+            scores, bounds = (
+                np.dstack([own, rows.labeled @ correction]),
+                [(1e-6, None), (0, None), *[(None, None)] * len(sizes)],
+            )
+            found = minimize(loss, found, (scores,), "L-BFGS-B", True, bounds=bounds).x
+            model = Linear(found[0] * _logs(counts) + found[1] * correction, found[2:])
+        self.unlabeled_weight_ = float(found[1] / found[0])
+        return model
 
     def _words(self, X: Matrix) -> Matrix:
         if self.counts_:

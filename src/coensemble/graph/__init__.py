@@ -14,6 +14,7 @@ from coensemble.graph._infer import (
     spread,
     walk,
 )
+from coensemble.graph._search import nearest_others
 from coensemble.graph._solve import solve
 from coensemble.graph._weigh import WEIGHTINGS
 
@@ -31,6 +32,7 @@ __all__ = [
     "given_graph",
     "harmonic",
     "min_cut",
+    "nearest_others",
     "neighbor_graph",
     "poisson",
     "read_edges",

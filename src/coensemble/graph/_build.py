@@ -106,6 +106,7 @@ def neighbor_graph(
     construction: str | Callable[[Matrix, int], Edges] = "knn",
     weighting: str | Callable[[Matrix, Edges, float], sparse.csr_array] = "local",
     decay: float = 4.0,
+    merge: bool = True,
 ) -> Graph:
     """Join each distinct row to its neighbours.
 
@@ -123,13 +124,15 @@ def neighbor_graph(
         Rows, with columns on comparable scales. Distances have the precision of `X`.
     n_neighbors : int, default=10
         Edges that start from each node.
-    construction : {"knn", "mutual", "epsilon", "b-matching", "sparse-coding"}, default="knn"
+    construction : {"knn", "mutual", "epsilon", "b-matching", "sparse-coding", "low-rank"}
         Which nodes are joined; or a function like those in `CONSTRUCTIONS`.
-    weighting : {"local", "gaussian", "binary", "linear"}, default="local"
+    weighting : {"local", "gaussian", "binary", "linear", "adaptive"}, default="local"
         What the edges weigh; or a function like those in `WEIGHTINGS`. Sparse coding finds its
         own weights, which only another choice than "local" replaces.
     decay : float, default=4.0
         0 weighs all edges alike; larger values favour the nearest neighbours.
+    merge : bool, default=True
+        If False, each row is a node of its own even if it has duplicates.
 
     Examples
     --------
@@ -140,7 +143,8 @@ def neighbor_graph(
     check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
     construct = _look_up(construction, "construction", CONSTRUCTIONS)
     weigh = _look_up(weighting, "weighting", WEIGHTINGS)
-    nodes, node_of_row = distinct_rows(X if sparse.issparse(X) else np.asarray(X))
+    X = X if sparse.issparse(X) else np.asarray(X)
+    nodes, node_of_row = distinct_rows(X) if merge else (X, np.arange(X.shape[0]))
     edges = construct(nodes, n_neighbors)
     if edges.coefficients is not None and weighting == "local":
         weights = mean_of_directions(edges, edges.coefficients)

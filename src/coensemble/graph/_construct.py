@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
+from sklearn.utils.extmath import randomized_svd
 
+from coensemble._engines.transforms import UnitRows
 from coensemble._utils.limits import check_limit
 from coensemble._utils.linalg import dense
 from coensemble._utils.typing import Array, Matrix
 from coensemble.graph._search import nearest_others
 
 MAX_MATCHED_NODES = 10_000
+# Axes below this share of the largest singular value are taken for noise.
+_NOISE, _MAX_RANK = 0.1, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,10 +128,25 @@ def sparse_coding(nodes: Matrix, k: int, penalty: float = 0.05) -> Edges:
     return replace(edges, kept=coefficients > 1e-9, coefficients=coefficients)
 
 
+def low_rank(nodes: Matrix, k: int) -> Edges:
+    """Join the nodes whose low-rank codes are nearest, which keeps subspaces apart.
+
+    The papers (Zhuang et al., 2012; Li and Fu, 2013) code each row by all others in a program with
+    n² unknowns. This is its closed-form relative, with squared noise and without sparsity.
+    """
+    if min(nodes.shape) < 2:
+        return knn(nodes, k)
+    axes, sizes, _ = randomized_svd(nodes, min(_MAX_RANK, *nodes.shape), random_state=0)
+    if (kept := sizes > _NOISE * sizes[0]).sum() < 2:
+        return knn(nodes, k)
+    return knn(UnitRows()(axes[:, kept] * np.sqrt(1 - (_NOISE * sizes[0] / sizes[kept]) ** 2)), k)
+
+
 CONSTRUCTIONS: dict[str, Callable[[Matrix, int], Edges]] = {
     "knn": knn,
     "mutual": mutual,
     "epsilon": epsilon,
     "b-matching": b_matching,
     "sparse-coding": sparse_coding,
+    "low-rank": low_rank,
 }

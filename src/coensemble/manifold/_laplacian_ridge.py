@@ -1,6 +1,7 @@
 """Laplacian-regularised least squares, for classes and for numbers."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from coensemble._engines.transforms import Chain, Log, Softmax, Transform
 from coensemble._utils.linalg import one_hot
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, SemiSupervisedRegressor, TrainingSet
+from coensemble.graph import Graph
 from coensemble.manifold._base import ManifoldRegularized
 
 
@@ -16,13 +18,15 @@ class _LaplacianRidge(ManifoldRegularized):
 
     def _regress(self, data: TrainingSet, targets: Array) -> Transform:
         self._check_parameters("ridge")
-        graph = self.graph_ = self._build_graph(data)
         rows, weight = np.arange(len(data.y)), data.weight(data.labeled)
-        sums, weight = graph.gather(rows, targets * weight[:, None]), graph.gather(rows, weight)
-        model = self._basis_on(graph).fit(
-            sums, weight, ridge=self.ridge, smoothness=self.smoothness
-        )
-        return Chain([self._unit_scale(), model])
+
+        def fit(graphs: list[Graph]) -> Transform:
+            sums = (graphs[0].gather(rows, each) for each in (targets * weight[:, None], weight))
+            return self._basis_on(graphs[0]).fit(
+                *sums, ridge=self.ridge, smoothness=self.smoothness
+            )
+
+        return self._fit_on_views(data, fit)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,6 +51,9 @@ class LaplacianRidgeClassifier(_LaplacianRidge, SemiSupervisedClassifier):
         Width of the Gaussian kernel, as a share of the typical distance between two rows.
     n_centers : int, default=700
         The most rows that the model is built on.
+    views : list of lists or {"random", "mutual_information", "pca", "learned"}, default=None
+        If given, each view has its own model and graph. All are kept smooth on the mean of the
+        graphs, and their scores are averaged (Sindhwani, Niyogi and Belkin, 2005).
     random_state : int, RandomState or None, default=None
         Seeds the choice of those rows.
     n_neighbors, construction, weighting
@@ -74,6 +81,7 @@ class LaplacianRidgeClassifier(_LaplacianRidge, SemiSupervisedClassifier):
     smoothness: float = 10.0
     ridge: float = 0.01
     width: float = 0.5
+    views: Any = None
 
     def _fit(self, data: TrainingSet) -> None:
         scores = self._regress(data, one_hot(data.y, len(data.classes)))

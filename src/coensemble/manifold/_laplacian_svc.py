@@ -1,14 +1,19 @@
 """The Laplacian support vector machine."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import linalg
 
 from coensemble._engines.one_vs_rest import linear_svms, margin_proba, signs
-from coensemble._engines.transforms import Chain
+from coensemble._engines.transforms import Transform
+from coensemble._utils.checks import check_option
+from coensemble._utils.linalg import softmax
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
+from coensemble.graph import Graph
 from coensemble.manifold._base import ManifoldRegularized
 from coensemble.meta import label_mass
 
@@ -41,6 +46,12 @@ class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
         Edges that start from each row. A list gives several graphs, whose Laplacians are mixed: the
         model and the mixture are optimised in turn, with a penalty on the mixture's squared
         weights.
+    planes : {"single", "twin"}, default="single"
+        With "twin", each class has a function that is near 0 on its own rows and below -1 on the
+        others, and a row gets the class whose function is nearest to 0 (Qi, Tian and Shi, 2012).
+    views : list of lists or {"random", "mutual_information", "pca", "learned"}, default=None
+        If given, each view has its own model and graph. All are kept smooth on the mean of the
+        graphs, and their scores are averaged (Sindhwani, Niyogi and Belkin, 2005).
     random_state : int, RandomState or None, default=None
         Seeds the choice of centres.
     construction, weighting
@@ -67,29 +78,55 @@ class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
     """
 
     C: float = 30.0
+    planes: str = "single"
+    views: Any = None
 
     def _fit(self, data: TrainingSet) -> None:
         self._check_parameters("C")
-        graphs = [self._build_graph(data, k) for k in np.ravel(self.n_neighbors)]
+        check_option(self.planes, "planes", ["single", "twin"])
+        self._transform = self._fit_on_views(data, partial(self._fit_graphs, data))
+
+    def _fit_graphs(self, data: TrainingSet, graphs: list[Graph]) -> Transform:
         basis = self._basis_on(graphs[0])
         roughness = np.array([basis.roughness, *map(basis.roughness_on, graphs[1:])])
         mass = label_mass(graphs[0], data)
         nodes, y = np.nonzero(mass)
-        features, tasks = basis.features[nodes].T, signs(y, len(data.classes))
+        solve = twin_planes if self.planes == "twin" else single_planes
         self.graph_weights_ = np.full(len(graphs), 1 / len(graphs))
         for alternation in range(_ALTERNATIONS if len(graphs) > 1 else 1):
             penalty = np.tensordot(self.graph_weights_, roughness, 1)
             penalty *= 2 * self.C * self.smoothness * mass.sum()
-            root = linalg.cholesky(penalty + np.eye(len(penalty)), lower=True)
-            deformed = linalg.solve_triangular(root, features, lower=True).T
-            weights, bias = linear_svms(deformed, tasks, self.C * mass[nodes, y])
-            weights = linalg.solve_triangular(root.T, weights)
+            weights, bias = solve(basis.features[nodes], y, self.C * mass[nodes, y], penalty)
             if len(graphs) > 1 and alternation + 1 < _ALTERNATIONS:
                 self.graph_weights_ = mix(((roughness @ weights) * weights).sum(axis=(1, 2)))
-        self._transform = Chain([self._unit_scale(), basis.kernel.transform(weights, bias)])
+        return basis.kernel.transform(weights, bias)
 
     def _predict_proba(self, X: Matrix) -> Array:
-        return margin_proba(self._transform(X))
+        scores = self._transform(X)
+        return softmax(-3 * np.abs(scores)) if self.planes == "twin" else margin_proba(scores)
+
+
+def single_planes(features: Array, y: Array, cost: Array, penalty: Array) -> tuple[Array, Array]:
+    """Return the weights and biases of SVMs whose weights also pay the quadratic `penalty`."""
+    root = linalg.cholesky(penalty + np.eye(len(penalty)), lower=True)
+    deformed = linalg.solve_triangular(root, features.T, lower=True).T
+    weights, bias = linear_svms(deformed, signs(y, y.max() + 1), cost)
+    return linalg.solve_triangular(root.T, weights), bias
+
+
+def twin_planes(features: Array, y: Array, cost: Array, penalty: Array) -> tuple[Array, Array]:
+    """Return each class's plane, which passes near its rows and has the others on one side."""
+    features, planes = np.c_[features, np.ones(len(y))], []
+    for is_own in (y == k for k in range(y.max() + 1)):
+        own, n_others = features[is_own], np.sum(~is_own)
+        system = np.pad(penalty, (0, 1)) + 2 * (own.T * cost[is_own]) @ own
+        root = linalg.cholesky(system + np.eye(len(system)), lower=True)
+        others = linalg.solve_triangular(root, features[~is_own].T, lower=True).T
+        # With each row also mirrored into a second class, an SVM has no bias of its own.
+        sides = np.repeat([-1.0, 1.0], n_others)[:, None]
+        weights = linear_svms(np.vstack([others, -others]), sides, np.tile(cost[~is_own], 2) / 2)[0]
+        planes.append(linalg.solve_triangular(root.T, weights[:, 0]))
+    return np.column_stack(planes)[:-1], np.array(planes)[:, -1]
 
 
 def mix(roughness: Array) -> Array:

@@ -59,7 +59,9 @@ class Rows:
         return float(stiffness @ gap**2 / 2), np.outer(weight, stiffness * gap)
 
 
-def minimize_loss(features: Matrix, loss: Loss, cost: float, start: Array) -> Array:
+def minimize_loss(
+    features: Matrix, loss: Loss, cost: float, start: Array, n_steps: int = _MAX_ITERATIONS
+) -> Array:
     """Minimise half the squared weights plus `cost` times the loss. The last row is the bias."""
 
     def objective(flat: Array) -> tuple[float, Array]:
@@ -71,7 +73,7 @@ def minimize_loss(features: Matrix, loss: Loss, cost: float, start: Array) -> Ar
     # The features are about uncorrelated, so their sizes make a good preconditioner.
     sizes = np.r_[squared_norms(features.T), features.shape[0]] / features.shape[0]
     scale = (1 + 100 * cost * sizes[:, None]) ** -0.5
-    options = {"maxiter": _MAX_ITERATIONS, "ftol": 1e-7}
+    options = {"maxiter": n_steps, "ftol": 1e-7}
     # NumPy and SciPy each have threads of their own, which would wait on each other at every step.
     with one_thread():
         best = optimize.minimize(

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 
 import numpy as np
+from scipy import sparse
 from scipy.special import log_softmax
 
+from coensemble._utils.checks import check_option, check_positive
 from coensemble._utils.linalg import one_hot, softmax
 from coensemble._utils.typing import Array, Matrix
+from coensemble.graph import nearest_others
 from coensemble.margin._base import MarginClassifier, Rows, anneal
 
 
@@ -28,6 +32,11 @@ class EntropyRegularizedClassifier(MarginClassifier):
         The weight of all unlabeled rows together, where the labeled ones have 1.
     kernel : {"gaussian", "linear"}, default="linear"
         Distances are Euclidean, so put a scaler in front of columns with different units.
+    penalty : {"entropy", "information"}, default="entropy"
+        "information" penalises instead how much a row tells about its class within each small
+        region, so that probabilities change only where rows are few (Szummer and Jaakkola, 2002).
+    n_neighbors : int, default=10
+        For that penalty, a region is a row with so many of its nearest.
     **others
         See `coensemble.margin.MarginClassifier`, which also lists the attributes.
 
@@ -46,20 +55,48 @@ class EntropyRegularizedClassifier(MarginClassifier):
     C: float = 100.0
     unlabeled_weight: float = 1.0
     kernel: str = "linear"
+    penalty: str = "entropy"
+    n_neighbors: int = 10
 
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
-        return anneal(rows, lambda stage: partial(loss, rows, stage), self.C, rows.n_classes)
+        check_option(self.penalty, "penalty", ["entropy", "information"])
+        check_positive(self, "n_neighbors", kind=Integral)
+        regions = regions_of(rows, self.n_neighbors) if self.penalty == "information" else None
+        return anneal(
+            rows, lambda stage: partial(loss, rows, stage, regions=regions), self.C, rows.n_classes
+        )
 
     def _predict_proba(self, X: Matrix) -> Array:
         return softmax(self.margins_(X))
 
 
-def loss(rows: Rows, stage: float, scores: Array) -> tuple[float, Array]:
-    labeled, free = rows.split(log_softmax(scores, axis=1))
-    truth, proba = one_hot(rows.y, rows.n_classes, rows.weight), np.exp(free)
-    imbalance, imbalance_slope = rows.imbalance(proba, rows.shares)
-    information = -rows.unlabeled_weight[:, None] * free
-    value = -(truth * labeled).sum() + stage * ((proba * information).sum() + imbalance)
-    slope = stage * proba * (information + imbalance_slope)
+def regions_of(rows: Rows, k: int) -> sparse.csr_array:
+    """Return a matrix that averages over each row and its `k` nearest."""
+    n_rows = rows.features.shape[0]
+    index = np.c_[np.arange(n_rows), nearest_others(rows.features, k)[0]]
+    starts = np.arange(0, index.size + 1, index.shape[1])
+    return sparse.csr_array(
+        (np.full(index.size, 1 / index.shape[1]), index.ravel(), starts), (n_rows, n_rows)
+    )
+
+
+def loss(
+    rows: Rows, stage: float, scores: Array, regions: sparse.csr_array | None = None
+) -> tuple[float, Array]:
+    logs, n_labeled = log_softmax(scores, axis=1), len(rows.y)
+    truth, proba = one_hot(rows.y, rows.n_classes, rows.weight), np.exp(logs)
+    if regions is None:
+        penalties = -np.r_[np.zeros(n_labeled), rows.unlabeled_weight][:, None] * logs
+    else:
+        # The mean KL divergence of a region's rows from their mean is their mutual information.
+        around = regions.T @ np.log(regions @ proba + 1e-300)
+        penalties = (
+            rows.unlabeled_weight.sum() / len(logs) * (regions.sum(axis=0)[:, None] * logs - around)
+        )
+    imbalance, imbalance_slope = rows.imbalance(proba[n_labeled:], rows.shares)
+    value = -(truth * logs[:n_labeled]).sum() + stage * ((proba * penalties).sum() + imbalance)
+    penalties[n_labeled:] += imbalance_slope
+    slope = stage * proba * penalties
     slope -= proba * slope.sum(axis=1, keepdims=True)
-    return value, np.vstack([rows.weight[:, None] * np.exp(labeled) - truth, slope])
+    slope[:n_labeled] += rows.weight[:, None] * proba[:n_labeled] - truth
+    return value, slope

@@ -44,8 +44,13 @@ def margins_of(rows: Rows, solution: Array) -> Array:
     return rows.features @ solution[:-1] + solution[-1]
 
 
-def labels_of(rows: Rows, given: Array, solution: Array) -> Array:
-    """Return the unlabeled rows' signs, in shares within 1.5 standard errors of the labels'."""
+def plausible_share(rows: Rows, given: Array) -> tuple[float, float]:
+    """Return the labels' positive share, and 1.5 of its standard errors."""
     share = np.average(given > 0, weights=rows.weight)
-    slack = 1.5 * np.sqrt(share * (1 - share) / rows.weight.sum())
-    return relabel(rows.split(margins_of(rows, solution))[1], rows.unlabeled_weight, share, slack)
+    return share, 1.5 * np.sqrt(share * (1 - share) / rows.weight.sum())
+
+
+def labels_of(rows: Rows, given: Array, solution: Array) -> Array:
+    """Return the unlabeled rows' signs, in a plausible share."""
+    margins = rows.split(margins_of(rows, solution))[1]
+    return relabel(margins, rows.unlabeled_weight, *plausible_share(rows, given))

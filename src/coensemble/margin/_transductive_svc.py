@@ -2,14 +2,22 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from coensemble._engines.one_vs_rest import positive_classes, signs
 from coensemble._utils.checks import check_option
+from coensemble._utils.linalg import squared_norms
+from coensemble._utils.seeds import draw_seed
 from coensemble._utils.typing import Array
-from coensemble.margin._base import ANNEALING, MarginClassifier, Rows, anneal
+from coensemble.margin._base import ANNEALING, MarginClassifier, Rows, anneal, minimize_loss
+from coensemble.margin._mixed_integer import fit_mixed_integer
+from coensemble.margin._relaxations import fit_concave_convex, fit_relaxed
 from coensemble.margin._switching import alternate, fit_with, labels_of
+
+# The mean variance of the noise on a score, stage by stage.
+_BLURS = (10, 3, 1, 0.3, 0.1, 0)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -25,9 +33,13 @@ class TransductiveSVC(MarginClassifier):
 
     Parameters
     ----------
-    solver : {"gradient", "switching"}, default="gradient"
-        "gradient" is Chapelle and Zien's, with the loss `exp(-3 f²)` on an unlabeled row.
-        "switching" is Joachims's, with all improving switches made at once.
+    solver : {"gradient", "switching", "continuation", "cccp", "sdp", "milp"}
+        The default, "gradient", is Chapelle and Zien's: an unlabeled row costs `exp(-3 f²)`.
+        "switching" is Joachims's, with all improving switches made at once. "continuation" blurs
+        the first loss and sharpens it by stages (Chapelle, Chi and Zien, 2006). "cccp" solves a
+        series of convex bounds (Collobert et al., 2006). "sdp" is a convex relaxation (De Bie and
+        Cristianini, 2003). "milp" searches the labelings of at most 50 unlabeled rows, with an L1
+        norm (Bennett and Demiriz, 1998).
     **others
         See `coensemble.margin.MarginClassifier`, which also lists the attributes.
 
@@ -47,11 +59,38 @@ class TransductiveSVC(MarginClassifier):
     solver: str = "gradient"
 
     def _solve(self, rows: Rows, rng: np.random.RandomState) -> Array:
-        check_option(self.solver, "solver", ["gradient", "switching"])
+        check_option(
+            self.solver, "solver", ["gradient", "switching", "continuation", "cccp", "sdp", "milp"]
+        )
         tasks = signs(rows.y, rows.n_classes)
         if self.solver == "switching":
             return np.column_stack([self._switch(rows, given) for given in tasks.T])
-        return anneal(rows, lambda stage: partial(loss, rows, tasks, stage), self.C, tasks.shape[1])
+        if self.solver == "gradient" or not rows.unlabeled_weight.any():
+            return anneal(
+                rows, lambda stage: partial(loss, rows, tasks, stage), self.C, tasks.shape[1]
+            )
+        if self.solver == "sdp":
+            return np.column_stack(
+                [fit_relaxed(rows, given, self.C, rng)[:, 0] for given in tasks.T]
+            )
+        if self.solver == "milp":
+            found = [fit_mixed_integer(rows, given, self.C, draw_seed(rng)) for given in tasks.T]
+            if not all(is_best for _, is_best in found):
+                self._record_fallback(
+                    "The search of labelings was cut short; the best so far is used."
+                )
+            return np.column_stack([solution for solution, _ in found])
+        start = np.zeros((rows.features.shape[1] + 1, tasks.shape[1]))
+        solution = minimize_loss(rows.features, partial(loss, rows, tasks, 0.0), self.C, start)
+        if self.solver == "cccp":
+            return fit_concave_convex(rows, tasks, self.C, solution)
+        sizes = squared_norms(rows.features[len(rows.y) :])[:, None]
+        for blur in _BLURS:
+            blurred = partial(
+                loss, rows, tasks, 1.0, variance=blur * sizes / (sizes.mean() + 1e-12)
+            )
+            solution = minimize_loss(rows.features, blurred, self.C, solution)
+        return solution
 
     def _switch(self, rows: Rows, given: Array) -> Array:
         solution = fit_with(rows, given, np.zeros(len(rows.unlabeled_weight)), self.C, 0)
@@ -60,15 +99,19 @@ class TransductiveSVC(MarginClassifier):
         return solution
 
 
-def loss(rows: Rows, tasks: Array, stage: float, scores: Array) -> tuple[float, Array]:
+def loss(
+    rows: Rows, tasks: Array, stage: float, scores: Array, variance: Any = 0.0
+) -> tuple[float, Array]:
+    """Return the loss and its slope, with the unlabeled scores blurred by this `variance`."""
     labeled, free = rows.split(scores)
     hinge = np.maximum(1 - tasks * labeled, 0) * rows.weight[:, None]
-    bump = stage * rows.unlabeled_weight[:, None] * np.exp(-3 * free**2)
+    spread = 1 + 6 * variance
+    bump = stage * rows.unlabeled_weight[:, None] * np.exp(-3 * free**2 / spread) / np.sqrt(spread)
     side = np.tanh(2 * free)
     imbalance, imbalance_slope = rows.imbalance(
         (1 + side) / 2, rows.shares[positive_classes(rows.n_classes)]
     )
     value = (hinge * (1 - tasks * labeled)).sum() + bump.sum() + stage * imbalance
     return value, np.vstack(
-        [-2 * tasks * hinge, stage * imbalance_slope * (1 - side**2) - 6 * free * bump]
+        [-2 * tasks * hinge, stage * imbalance_slope * (1 - side**2) - 6 * free * bump / spread]
     )

@@ -17,8 +17,11 @@ from coensemble._utils.spelling import require_name
 from coensemble._utils.typing import Array, Table
 from coensemble.base import TrainingSet, take
 from coensemble.meta._fitting import OnView
+from coensemble.meta._learned_views import in_first_view
 
 View = Callable[[Table], Table]
+
+_MAX_UNLABELED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +48,8 @@ def make_views(estimator: Any, data: TrainingSet, rng: np.random.RandomState) ->
     """Return the views that `estimator.views` lists, or two by the split that it names.
 
     "random" deals the columns out at random, "mutual_information" in the order of what they tell
-    of the labels, and "pca" deals out the principal components of all rows.
+    of the labels, and "pca" deals out the principal components of all rows. "learned" looks for
+    two sets of columns that each tell the class.
     """
     views, n_features = estimator.views, data.X.shape[1]
     names = getattr(estimator, "feature_names_in_", None)
@@ -53,13 +57,19 @@ def make_views(estimator: Any, data: TrainingSet, rng: np.random.RandomState) ->
         if len(views) < 2 or any(isinstance(view, str) or len(view) == 0 for view in views):
             raise InputError(f"views needs at least two lists of columns; got {views!r}.")
         return [Columns(np.array([_position(c, names, n_features) for c in v])) for v in views]
-    check_option(views, "views", ["random", "mutual_information", "pca"])
+    check_option(views, "views", ["random", "mutual_information", "pca", "learned"])
     if n_features == 1:
         estimator._record_fallback("X has one column, so both views are that column.")
-    if views == "pca":
-        X = dense(check_array(take(data.X, data.rows), accept_sparse=True, input_name="X"))
+    if views in ("pca", "learned"):
+        rows = data.rows if views == "pca" else data.rows[: len(data.y) + _MAX_UNLABELED]
+        X = dense(check_array(take(data.X, rows), accept_sparse=True, input_name="X"))
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
         standard = (X - X.mean(axis=0)) / spread
+    if views == "learned":
+        is_first = in_first_view(standard, data.y, data.weight(data.labeled), rng)
+        if 0 < is_first.sum() < n_features:
+            return [Columns(np.flatnonzero(is_first)), Columns(np.flatnonzero(~is_first))]
+    if views == "pca":
         axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1] / spread[:, None]
         halves = [axes[:, half] for half in _deal(np.arange(n_features))]
         return [_Components(Linear(half, -X.mean(axis=0) @ half)) for half in halves]

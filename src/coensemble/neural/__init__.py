@@ -14,9 +14,11 @@ from coensemble.neural._ladder import LadderClassifier
 from coensemble.neural._mean_teacher import MeanTeacherClassifier
 from coensemble.neural._parts import TableNoise, as_transform
 from coensemble.neural._pi_model import PiModelClassifier
+from coensemble.neural._planetoid import PlanetoidClassifier
 from coensemble.neural._pretrained import PretrainedClassifier
 from coensemble.neural._pseudo_ensemble import PseudoEnsembleClassifier
 from coensemble.neural._pseudo_label import PseudoLabelClassifier
+from coensemble.neural._tangent import ManifoldTangentClassifier
 from coensemble.neural._temporal import TemporalEnsemblingClassifier
 from coensemble.neural._vae import VAEClassifier
 
@@ -26,9 +28,11 @@ __all__ = [
     "GANClassifier",
     "GraphConvolutionClassifier",
     "LadderClassifier",
+    "ManifoldTangentClassifier",
     "MeanTeacherClassifier",
     "NeuralClassifier",
     "PiModelClassifier",
+    "PlanetoidClassifier",
     "PretrainedClassifier",
     "PseudoEnsembleClassifier",
     "PseudoLabelClassifier",

@@ -17,7 +17,7 @@ from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.seeds import draw_seed, make_rng
 from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.neural._base import Network
-from coensemble.neural._loop import Batch, Data, Objective, seeded, train
+from coensemble.neural._loop import Batch, Data, Objective, limited_threads, seeded, train
 from coensemble.neural._parts import perceptron
 
 
@@ -98,7 +98,10 @@ class Autoencoder(Network, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         check_not_negative(self, "contraction")
         rows = self._prepare_input(self._check_X(X, reset=True))
         sizes = [rows.shape[1], *self.hidden_layer_sizes, self.n_components]
-        with seeded(draw_seed(make_rng(self.random_state)), self.device_):
+        with (
+            limited_threads(self.n_jobs),
+            seeded(draw_seed(make_rng(self.random_state)), self.device_),
+        ):
             halves = nn.Sequential(perceptron(sizes), nn.Tanh()), perceptron(sizes[::-1])
             objective = Reconstruction(*halves, self._noise, self.contraction)
             self.history_ = train(objective, without_labels(rows), schedule)

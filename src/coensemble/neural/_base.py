@@ -17,7 +17,7 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.limits import check_limit
 from coensemble._utils.linalg import blocks, dense, inverse
 from coensemble._utils.typing import Array, Matrix, Seed
-from coensemble.neural._loop import Schedule
+from coensemble.neural._loop import Schedule, limited_threads
 from coensemble.neural._parts import TableNoise, evaluation_mode
 
 _MAX_CELLS = 500_000_000
@@ -36,6 +36,7 @@ class Network:
     weight_decay: float = 0.01
     device: Any = "auto"
     verbose: bool = False
+    n_jobs: int | None = None
     random_state: Seed = None
 
     def _schedule(self) -> Schedule:
@@ -75,7 +76,7 @@ class Network:
     def _apply(self, module: nn.Module, X: Matrix) -> Array:
         """Return the outputs of a fitted module, wherever it is."""
         like = next(module.parameters())
-        with evaluation_mode(module):
+        with limited_threads(self.n_jobs), evaluation_mode(module):
             parts = [
                 module(self._tensor(X[rows], like.device, like.dtype)).cpu().double()
                 for rows in blocks(*X.shape)

@@ -19,7 +19,7 @@ from coensemble._utils.typing import Array, Matrix, Table
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.model_selection import labeled_folds
 from coensemble.neural._base import Network
-from coensemble.neural._loop import Batch, Data, Objective, ramp, seeded, train
+from coensemble.neural._loop import Batch, Data, Objective, limited_threads, ramp, seeded, train
 from coensemble.neural._parts import perceptron
 
 # With fewer labels, those that are held out would be missed more than they would help.
@@ -109,6 +109,9 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         "auto" is an accelerator if there is one. Results repeat exactly on a CPU.
     verbose : bool, default=False
         Whether to show a progress bar.
+    n_jobs : int, default=None
+        torch's threads; None is one, and -1 all cores. More help only a large `module` on an idle
+        machine: they wait for each other at every step, so a busy core stalls them all.
     random_state : int, RandomState or None, default=None
         Seeds everything. torch's own generators are left as they were.
 
@@ -159,7 +162,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         data, held, held_y = self._hold_out(data, rng)
         X = self._prepare_input(data.X[data.rows], self._shape)
         rows = Data(X, torch.as_tensor(data.y, device=X.device), data.weight(data.rows))
-        with seeded(draw_seed(rng), self.device_):
+        with limited_threads(self.n_jobs), seeded(draw_seed(rng), self.device_):
             objective = (
                 self._objective(rows, data)
                 if self.unlabeled_weight

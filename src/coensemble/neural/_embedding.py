@@ -38,6 +38,15 @@ def draw_neighbors(graph: Graph, rng: np.random.Generator) -> Array:
     return row_of_node[weights.indices[places]][graph.node_of_row]
 
 
+def neighbors_of_rows(rows: Data, data: TrainingSet, k: int) -> Tensor:
+    """Draw some neighbours of each row, from the user's graph or else from the nearest `k`."""
+    X = rows.X.flatten(1).numpy(force=True)
+    if data.edges is None:
+        X = weigh_by_labels(X, data).astype(np.float32)
+    rng = np.random.default_rng(int(torch.randint(2**31, ())))
+    return torch.as_tensor(draw_neighbors(training_graph(X, data, k), rng), device=rows.X.device)
+
+
 class Embedding(Supervised):
     def __init__(
         self,
@@ -106,10 +115,5 @@ class EmbeddingRegularizedClassifier(OnGraph, NeuralClassifier):
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         check_option(self.layer, "layer", ["output", "hidden"])
         check_not_negative(self, "margin")
-        X = rows.X.flatten(1).numpy(force=True)
-        if data.edges is None:
-            X = weigh_by_labels(X, data).astype(np.float32)
-        graph = training_graph(X, data, self.n_neighbors)
-        neighbors = draw_neighbors(graph, np.random.default_rng(int(torch.randint(2**31, ()))))
-        settings = (torch.as_tensor(neighbors, device=self.device_), self.layer, self.margin)
-        return Embedding(self._network(), self._noise, rows.X, *settings)
+        neighbors = neighbors_of_rows(rows, data, self.n_neighbors)
+        return Embedding(self._network(), self._noise, rows.X, neighbors, self.layer, self.margin)

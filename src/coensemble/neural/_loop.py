@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from joblib import effective_n_jobs
 from torch import Tensor, nn
 
 from coensemble._utils.errors import RunError
@@ -19,7 +20,7 @@ PERIOD = 50
 _PATIENCE = 4
 # The share of the steps over which the unsupervised weight rises.
 _RAMP = 0.4
-_GENERATOR_LOCK = threading.RLock()
+_GLOBALS_LOCK = threading.RLock()
 
 
 @contextmanager
@@ -30,12 +31,24 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """
     others = [] if device.type == "cpu" else [device]
     kind = "cuda" if device.type == "cpu" else device.type
-    with _GENERATOR_LOCK, torch.random.fork_rng(others, device_type=kind), torch.enable_grad():
+    with _GLOBALS_LOCK, torch.random.fork_rng(others, device_type=kind), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         if others:
             state = torch.Generator(device).manual_seed(seed).get_state()
             torch.get_device_module(device).set_rng_state(state, device)
         yield
+
+
+@contextmanager
+def limited_threads(n_jobs: int | None) -> Iterator[None]:
+    """Set the number of torch's threads, and put it back afterwards."""
+    with _GLOBALS_LOCK:
+        before = torch.get_num_threads()
+        torch.set_num_threads(effective_n_jobs(n_jobs))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
 
 def ramp(progress: float) -> float:

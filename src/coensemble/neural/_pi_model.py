@@ -1,8 +1,12 @@
 """The Π-model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 
-from torch import Tensor
+import torch
+from sklearn.utils import check_scalar
+from torch import Tensor, nn
 
 from coensemble.base import TrainingSet
 from coensemble.neural._classifier import NeuralClassifier, Supervised
@@ -11,9 +15,17 @@ from coensemble.neural._parts import disagreement
 
 
 class PiModel(Supervised):
+    def __init__(self, network: nn.Module, noise: Callable[[Tensor], Tensor], n_passes: int = 2):
+        super().__init__(network, noise)
+        self.n_passes = n_passes
+
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        loss, first, second = self.noisy_pass(batch, batch.u, batch.u)
-        gap = disagreement(first.softmax(dim=1), second.detach().softmax(dim=1))
+        loss, first, others = self.noisy_pass(
+            batch, batch.u, torch.cat([batch.u] * (self.n_passes - 1))
+        )
+        gap = disagreement(
+            first.softmax(dim=1).repeat(self.n_passes - 1, 1), others.detach().softmax(dim=1)
+        )
         return loss, gap + self.balance_loss(first)
 
 
@@ -29,6 +41,9 @@ class PiModelClassifier(NeuralClassifier):
     ----------
     unlabeled_weight : float, default=1.0
         The weight of that loss.
+    n_passes : int, default=2
+        Noised copies of each row. The first is compared with each of the others (Sajjadi,
+        Javanmardi and Tasdizen, 2016).
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
 
@@ -45,6 +60,8 @@ class PiModelClassifier(NeuralClassifier):
     """
 
     unlabeled_weight: float = 1.0
+    n_passes: int = 2
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
-        return PiModel(self._network(), self._noise)
+        check_scalar(self.n_passes, "n_passes", Integral, min_val=2)
+        return PiModel(self._network(), self._noise, self.n_passes)

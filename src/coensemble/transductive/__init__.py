@@ -5,9 +5,12 @@ from coensemble.transductive._anchor_graph import AnchorGraphClassifier
 from coensemble.transductive._harmonic import HarmonicClassifier, HarmonicRegressor
 from coensemble.transductive._iterative import IterativeNetworkClassifier
 from coensemble.transductive._label_spreading import LabelSpreadingClassifier
+from coensemble.transductive._markov_field import MarkovFieldClassifier
+from coensemble.transductive._measure_propagation import MeasurePropagationClassifier
 from coensemble.transductive._min_cut import MinCutClassifier
 from coensemble.transductive._poisson import PoissonClassifier
 from coensemble.transductive._random_walk import RandomWalkClassifier
+from coensemble.transductive._spectral import SpectralGraphClassifier
 
 __all__ = [
     "AdsorptionClassifier",
@@ -16,7 +19,10 @@ __all__ = [
     "HarmonicRegressor",
     "IterativeNetworkClassifier",
     "LabelSpreadingClassifier",
+    "MarkovFieldClassifier",
+    "MeasurePropagationClassifier",
     "MinCutClassifier",
     "PoissonClassifier",
     "RandomWalkClassifier",
+    "SpectralGraphClassifier",
 ]

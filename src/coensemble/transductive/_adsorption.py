@@ -25,8 +25,8 @@ class AdsorptionClassifier(TransductiveClassifier):
         The weight of the graph term (μ₂).
     prior : float, default=0.01
         The pull of every score towards zero (μ₃).
-    n_neighbors, construction, weighting
-        How the graph is built; see `coensemble.graph.neighbor_graph`.
+    n_neighbors, construction, weighting, inductive
+        See `coensemble.transductive.TransductiveClassifier`.
 
     Attributes
     ----------

@@ -23,8 +23,8 @@ class HarmonicClassifier(TransductiveClassifier):
     class_mass : bool, default=True
         Whether to scale the classes so that their total probabilities follow the labeled shares,
         with one added to each count. False is the plain harmonic solution.
-    n_neighbors, construction, weighting
-        How the graph is built; see `coensemble.graph.neighbor_graph`.
+    n_neighbors, construction, weighting, inductive
+        See `coensemble.transductive.TransductiveClassifier`.
 
     Attributes
     ----------

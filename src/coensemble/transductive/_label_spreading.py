@@ -1,12 +1,14 @@
 """Label spreading: local and global consistency."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 
+import numpy as np
+from scipy import sparse
 from sklearn.utils import check_scalar
 
 from coensemble._utils.typing import Array
-from coensemble.graph import Graph, spread
+from coensemble.graph import Graph, as_shares, solve, spread
 from coensemble.transductive._base import TransductiveClassifier
 
 
@@ -26,8 +28,13 @@ class LabelSpreadingClassifier(TransductiveClassifier):
     balance : bool, default=False
         Whether to give every class the same total score. This helps if the classes are about
         equally common but their labels are not, and harms otherwise.
-    n_neighbors, construction, weighting
-        How the graph is built; see `coensemble.graph.neighbor_graph`.
+    greedy_rounds : int, default=0
+        If above 0, the nodes with the highest scores are labeled for good in so many rounds, and
+        each class's labels are given the same total weight whatever their number. That is graph
+        transduction by alternating minimisation (GTAM; Wang, Jebara and Chang, 2008), which labels
+        one node a round.
+    n_neighbors, construction, weighting, inductive
+        See `coensemble.transductive.TransductiveClassifier`.
 
     Attributes
     ----------
@@ -50,9 +57,29 @@ class LabelSpreadingClassifier(TransductiveClassifier):
 
     alpha: float = 0.9
     balance: bool = False
+    greedy_rounds: int = 0
 
     def _check_parameters(self) -> None:
         check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="neither")
+        check_scalar(self.greedy_rounds, "greedy_rounds", Integral, min_val=0)
 
     def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
+        if self.greedy_rounds:
+            return self._label_greedily(graph, mass, tol)
         return spread(graph, mass, alpha=self.alpha, balance=self.balance, tol=tol)
+
+    def _label_greedily(self, graph: Graph, mass: Array, tol: float) -> Array:
+        system, labels = sparse.eye_array(len(mass)) - self.alpha * graph.normalized, mass.copy()
+        shares = np.ones(mass.shape[1]) if self.balance else mass.sum(axis=0) / mass.sum()
+        is_open = ~mass.any(axis=1) & graph.reached_from(mass.any(axis=1))
+        batch = -(-is_open.sum() // self.greedy_rounds)
+        while True:
+            sources = labels * graph.degrees[:, None]
+            scores = solve(
+                system, (shares * sources / sources.sum(axis=0)).astype(mass.dtype), tol=tol
+            )
+            if not is_open.any():
+                return as_shares(scores)
+            nodes = np.flatnonzero(is_open)
+            nodes = nodes[np.argsort(-scores[nodes].max(axis=1), kind="stable")[:batch]]
+            labels[nodes, scores[nodes].argmax(axis=1)], is_open[nodes] = 1, False

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,9 @@ from coensemble._engines.one_vs_rest import one_vs_rest_proba, positive_classes
 from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.seeds import make_rng
 from coensemble._utils.typing import Array, Seed
+from coensemble.base import TrainingSet
 from coensemble.graph import Graph, as_shares, clamp, min_cut
+from coensemble.meta import fit_clone, probabilities, seeded_clone
 from coensemble.transductive._base import TransductiveClassifier
 
 # The harmonic solution counts as this much of a cut.
@@ -36,10 +39,15 @@ class MinCutClassifier(TransductiveClassifier):
         Cuts per class. 1 is the plain minimum cut, which is neither perturbed nor discarded.
     noise : float, default=0.5
         The standard deviation of the noise on the logarithm of each edge's weight.
+    estimator : classifier with `predict_proba`, default=None
+        If given, it is fitted to the labels, and each node leans towards its answer (Pang and Lee,
+        2004).
+    prior_weight : float, default=1.0
+        The weight of that leaning, where all edges of a typical node have 1.
     random_state : int, RandomState or None, default=None
         Seeds that noise.
-    n_neighbors, construction, weighting
-        How the graph is built; see `coensemble.graph.neighbor_graph`.
+    n_neighbors, construction, weighting, inductive
+        See `coensemble.transductive.TransductiveClassifier`.
 
     Attributes
     ----------
@@ -66,13 +74,25 @@ class MinCutClassifier(TransductiveClassifier):
 
     n_cuts: int = 5
     noise: float = 0.5
+    estimator: Any = None
+    prior_weight: float = 1.0
     random_state: Seed = None
 
     def _check_parameters(self) -> None:
         check_positive(self, "n_cuts", kind=Integral)
-        check_not_negative(self, "noise")
+        check_not_negative(self, "noise", "prior_weight")
 
-    def _infer(self, graph: Graph, mass: Array, tol: float) -> Array:
+    def _infer_for(self, data: TrainingSet, graph: Graph, mass: Array, tol: float) -> Array:
+        leanings = np.zeros(mass.shape)
+        if self.estimator is not None:
+            learner = seeded_clone(self.estimator, make_rng(self.random_state))
+            self.estimator_ = fit_clone(
+                learner, data.X[data.labeled], data.y, data.given_weight(data.labeled)
+            )
+            leanings[graph.node_of_row] = probabilities(self.estimator_, data.X[data.rows])
+        return self._infer(graph, mass, tol, self.prior_weight * graph.degrees.mean() * leanings)
+
+    def _infer(self, graph: Graph, mass: Array, tol: float, leanings: Any = None) -> Array:
         is_labeled, rng = mass.sum(axis=1) > 0, make_rng(self.random_state)
         soft = as_shares(clamp(graph, mass, mass.sum(axis=1), tol=tol))
         tasks = positive_classes(mass.shape[1])
@@ -84,7 +104,8 @@ class MinCutClassifier(TransductiveClassifier):
             noisy = noisy + noisy.T
             for task, k in enumerate(tasks):
                 sources = is_labeled & (mass.argmax(axis=1) == k)
-                side = min_cut(noisy, sources, is_labeled & ~sources)
+                pulls = np.c_[leanings[:, k], leanings.sum(axis=1) - leanings[:, k]]
+                side = min_cut(noisy, sources, is_labeled & ~sources, pulls)
                 found, expected = side[~is_labeled].mean(), sources.sum() / is_labeled.sum()
                 if self.n_cuts == 1 or _SLACK * expected <= found <= 1 - _SLACK * (1 - expected):
                     votes[:, task] += side

@@ -30,8 +30,8 @@ class PoissonClassifier(TransductiveClassifier):
     prior_weight : float, default=0.5
         The power of the labeled class shares that the probabilities are multiplied by. 0 takes the
         classes to be equally common.
-    n_neighbors, construction, weighting
-        How the graph is built; see `coensemble.graph.neighbor_graph`.
+    n_neighbors, construction, weighting, inductive
+        See `coensemble.transductive.TransductiveClassifier`.
 
     Attributes
     ----------

@@ -26,8 +26,8 @@ class RandomWalkClassifier(TransductiveClassifier):
         The odds that an absorbing walk stops at a node of average degree.
     n_steps : int, default=16
         The length of a Markov walk, which rests in half of its steps.
-    n_neighbors, construction, weighting
-        How the graph is built; see `coensemble.graph.neighbor_graph`.
+    n_neighbors, construction, weighting, inductive
+        See `coensemble.transductive.TransductiveClassifier`.
 
     Attributes
     ----------

@@ -6,6 +6,7 @@ mistakes, where the method has an estimate. `n_iter_` counts those rounds. `term
 is "n_iter", "no_change", "all_labeled" or "none_adopted"; the last is also logged with its cause.
 """
 
+from coensemble.wrapper._bayesian_co_training import BayesianCoTrainingClassifier
 from coensemble.wrapper._co_ensemble import CoEnsembleClassifier
 from coensemble.wrapper._co_regression import CoTrainingRegressor
 from coensemble.wrapper._co_regularized import CoRegularizedClassifier
@@ -19,6 +20,7 @@ from coensemble.wrapper._statistical import StatisticalCoLearningClassifier
 from coensemble.wrapper._tri_training import TriTrainingClassifier
 
 __all__ = [
+    "BayesianCoTrainingClassifier",
     "CoEnsembleClassifier",
     "CoRegularizedClassifier",
     "CoTrainingClassifier",

@@ -27,9 +27,10 @@ class CoTrainingClassifier(PseudoLabelLoop):
     ----------
     estimator : classifier with `predict_proba`, or a list with one per view, default=None
         None means 30 extremely randomised trees.
-    views : list of lists or {"random", "mutual_information", "pca"}, default="random"
-        Column names or positions for each view, or how to deal the columns out into two: at
-        random, in the order of what they tell of the labels, or as principal components.
+    views : list of lists or {"random", "mutual_information", "pca", "learned"}
+        Column names or positions for each view, or how to split the columns into two: at random
+        (the default), by what each tells of the labels, as principal components, or so that
+        each half tells the class.
     n_iter : int, default=3
         The most rounds.
     growth : float, default=0.2

@@ -27,6 +27,9 @@ from coensemble.auto._targets._validation import Validation
 # So many unlabeled rows stand in for the other class. Some of them are positive, so each counts
 # for little.
 _PRESUMED_ROWS, _PRESUMED_WEIGHT = 300, 0.1
+# The folds' models score a little differently from the final one, which moves a count from
+# positives alone by up to this factor. It was measured on real tables.
+_FOLD_SCALE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,5 +117,7 @@ class Positive(Classes):
             found |= estimate_positives(Curve(seen, bend=True), *split, times, n_given)
         elif len(filled) and len(seen.typical) >= 10:
             curve = Curve(seen, bend=True)
-            found["if_typical"] = curve.figure(curve.counts(scores, times))
+            found["if_typical"] = count = curve.figure(curve.counts(scores, times))
+            low, high = count["interval"]
+            count["interval"] = [low / _FOLD_SCALE, min(high * _FOLD_SCALE, n_unlabeled)]
         return replace(conclusion, summary=conclusion.summary | {"positive": found})
