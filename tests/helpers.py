@@ -173,6 +173,12 @@ def gain(model, X, y, truth):
     return model.fit(X[known], y[known]).score(X, truth), model.fit(X, y).score(X, truth)
 
 
+def added(model, X, y, truth):
+    """How much the unlabeled rows, which -1 may mark here, add to the score."""
+    before, after = gain(model, X, np.where(y == -1, None, y), truth)
+    return after - before
+
+
 def communities(n_rows=300, alike=True):
     """Weak features, and edges that mostly join rows of the same class, or of different ones."""
     rng, truth = np.random.default_rng(0), np.arange(n_rows) % 2

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs
+from helpers import added, blobs, gap_between_bands
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_wine
 from sklearn.ensemble import RandomForestClassifier
@@ -15,9 +15,11 @@ from coensemble import (
     CoForestClassifier,
     DensityForestClassifier,
     DensityTreeClassifier,
+    ObliqueForestClassifier,
 )
 from coensemble.forest._annealed import anneal
 from coensemble.forest._co_forest import _Concomitants
+from coensemble.forest._oblique_split import best_split
 from coensemble.forest._sklearn_trees import SklearnGrower
 from coensemble.model_selection import hide_labels
 
@@ -222,3 +224,19 @@ def test_co_forest_grows_the_given_tree():
     assert len(stumps.rounds_) == 8
     with pytest.raises(ValueError, match="must be a DecisionTreeClassifier"):
         CoForestClassifier(estimator=GaussianNB()).fit(X, y)
+
+
+def test_an_oblique_split_falls_into_the_gap():
+    rng, y = np.random.default_rng(0), np.r_[0, 1, np.full(200, -1)]
+    for other in np.linspace(3, 8, 6):
+        z = np.r_[-0.5, other, rng.uniform(-1, 1, 100), rng.uniform(3, 8, 100)].astype("f4")
+        assert (
+            0.9 < best_split(z[None], np.arange(202), y, np.ones(202), np.zeros(1, int), 3)[1] < 3.1
+        )
+
+
+def test_an_oblique_forest_fits_its_labels_and_gains_from_a_gap():
+    X, y, truth = gap_between_bands()
+    model = ObliqueForestClassifier(20, random_state=0)
+    assert model.fit(X, truth).score(X, truth) == 1
+    assert added(model, X, y, truth) > 0.05

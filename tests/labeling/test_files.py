@@ -30,8 +30,8 @@ def _quick_search(tmp_path, monkeypatch):
     monkeypatch.setattr(
         _learn,
         "model_parameters",
-        lambda learning, data: (
-            parameters(learning, data)
+        lambda learning, data, **more: (
+            parameters(learning, data, **more)
             | {"candidates": QUICK_NUMBERS if data.labels.is_numbers else QUICK}
         ),
     )

@@ -24,6 +24,7 @@ from coensemble.neural._pi_model import PiModel
 from coensemble.neural._pretrained import Boltzmann, FineTuning
 from coensemble.neural._pseudo_ensemble import PseudoEnsemble
 from coensemble.neural._pseudo_label import PseudoLabel
+from coensemble.neural._tangent import find_tangents
 from coensemble.neural._temporal import TemporalEnsemble
 
 QUICK = {"n_steps": 250, "hidden_layer_sizes": (32,), "learning_rate": 0.01, "random_state": 0}
@@ -163,6 +164,7 @@ def test_the_ramp_and_the_noise():
         ce.VAEClassifier(stacked=True),
         ce.GANClassifier(),
         ce.GANClassifier(variant="catgan"),
+        ce.ManifoldTangentClassifier(),
     ],
     ids=repr,
 )
@@ -273,3 +275,32 @@ def test_without_torch_the_rest_works_and_a_neural_name_says_what_to_install():
     others = [cls for _, cls in ce.all_estimators() if ".neural." not in cls.__module__]
     assert result.stdout.split() == [str(len(others))]
     assert "pip install 'coensemble[neural]'" in result.stderr
+
+
+def test_tangents_of_a_linear_encoder_are_its_main_axes():
+    layer = torch.nn.Linear(5, 3)
+    tangents = find_tangents(layer, torch.randn(4, 5), 2)
+    axes = torch.linalg.svd(layer.weight.detach())[2][:2]
+    assert torch.allclose((tangents @ axes.T).abs(), torch.eye(2).expand(4, 2, 2), atol=1e-3)
+
+
+def test_planetoid_labels_cliques_whose_rows_share_no_feature():
+    truth = np.arange(20) // 10
+    edges = [(i, j) for i in range(20) for j in range(i) if truth[i] == truth[j]]
+    model = ce.PlanetoidClassifier(n_steps=200, noise=TableNoise(0, 0), random_state=0)
+    model.fit(np.eye(20), np.where(np.arange(20) % 10, -1, truth), graph=edges)
+    assert model.transduction_.tolist() == truth.tolist()
+
+
+def test_a_network_uses_as_many_threads_as_it_is_given():
+    seen, before = [], torch.get_num_threads()
+    for n_jobs in (None, 2):
+        model = ce.PiModelClassifier(
+            n_steps=1,
+            n_passes=3,
+            n_jobs=n_jobs,
+            noise=lambda x: seen.append((torch.get_num_threads(), len(x))) or x,
+        )
+        model.fit([[0], [1], [2]], [0, 1, -1])
+    assert seen == [(1, 64 + 3 * 128), (2, 64 + 3 * 128)]
+    assert torch.get_num_threads() == before

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs, gain, gap_between_bands
+from helpers import added, blobs, gain, gap_between_bands
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -17,6 +17,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 import coensemble as ce
 from coensemble.model_selection import hide_labels
+from coensemble.preprocessing._clusterings import purest_k_means, squared_hellinger
 
 
 def topics(n_rows=600):
@@ -118,3 +119,33 @@ def test_links_that_cannot_be_kept(caplog):
     assert "cannot-link pairs share a cluster" in caplog.text
     with pytest.raises(ValueError, match="contradict"):
         ce.ConstrainedKMeans().fit(X, must_link=triangle[:2], cannot_link=triangle[2:])
+
+
+def test_a_model_for_each_cluster_learns_opposite_rules():
+    rng, side = np.random.default_rng(0), np.arange(200) % 2
+    X = rng.normal(size=(200, 2)) + np.outer(side, [30, 0])
+    truth = ((X[:, 1] > 0) == side).astype(int)
+    y = np.where(np.arange(200) < 60, truth, -1)
+    two, one = (
+        ce.ClusterThenLabelClassifier(KMeans(n), per_cluster=True, random_state=0).fit(X, y)
+        for n in (2, 1)
+    )
+    assert two.score(X, truth) > 0.9 > 0.7 > one.score(X, truth)
+    assert_allclose(one.predict_proba(X), one.estimator_.predict_proba(X))
+
+
+def test_clusters_by_shape_part_crossing_lines():
+    assert squared_hellinger(np.eye(1), 4 * np.eye(1)) == pytest.approx(1 - 0.8**0.5)
+    rng, truth = np.random.default_rng(0), np.arange(400) % 2
+    X = rng.uniform(-1, 1, (400, 1)) * np.eye(2)[truth] + 0.01 * rng.normal(size=(400, 2))
+    y = np.where(np.arange(400) < 24, truth, -1)
+    assert added(ce.ClusterThenLabelClassifier("hellinger", random_state=0), X, y, truth) > 0.1
+
+
+def test_the_purest_clustering_follows_the_labels_where_tightness_ties():
+    X = np.array([[x, y] for x in (0, 1, 2, 3) for y in (0, 1, 2, 3)], dtype=float)[
+        [0, 1, 4, 5, 15, 14, 11, 10, 2, 3, 6, 7, 8, 9, 12, 13]
+    ]
+    labels = np.eye(2)[[0, 0, 0, 0, 1, 1, 1, 1]]
+    clusters = purest_k_means(X, labels, 0).predict(X)
+    assert not set(clusters[:4]) & set(clusters[4:8])

@@ -3,11 +3,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs, two_views
+from helpers import added, blobs, two_views
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import minimize
+from scipy.optimize import approx_fprime, minimize
 from sklearn.datasets import make_moons
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import VotingClassifier
@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import coensemble as ce
 from coensemble._utils.statistics import NoiseRule, worth
+from coensemble.meta._learned_views import split_loss
 from coensemble.model_selection import compare, hide_labels, plot_comparison
 
 THREE = [GaussianNB(), LogisticRegression(), KNeighborsClassifier(3)]
@@ -205,3 +206,54 @@ def test_compare_survives_a_split_that_keeps_one_class():
     y = np.arange(100) > 0
     result = compare([ce.DensityTreeClassifier()], y[:, None] * 1.0, y, fractions=[0.02], seeds=[0])
     assert result.error.tolist() == [1 / 98]
+
+
+def test_bayesian_co_training_is_the_dense_gaussian_process():
+    X, truth = two_views()
+    X, truth, halves = X[:60, :6], truth[:60], [[0, 1, 2], [3, 4, 5]]
+    model = ce.BayesianCoTrainingClassifier(
+        views=halves, view_precision=[2, 5], unlabeled_weight=None, kernel="linear"
+    )
+    model.fit(X, np.where(np.arange(60) < 20, truth, -1))
+    features = model._features(X)
+    kernel = np.linalg.inv(
+        sum(np.linalg.inv(f @ f.T + np.eye(60) / t) for f, t in zip(features, [2, 5], strict=True))
+    )
+    mean = kernel[20:, :20] @ np.linalg.solve(kernel[:20, :20] + 0.1 * np.eye(20), truth[:20] - 0.5)
+    assert_allclose(np.hstack(features)[20:] @ model._solution[:, 1], mean, atol=1e-8)
+
+
+def test_bayesian_co_training_gains_and_sets_a_useless_view_aside():
+    X, truth = two_views()
+    assert (
+        added(
+            ce.BayesianCoTrainingClassifier(kernel="linear", random_state=0),
+            X,
+            np.where(np.arange(500) < 10, truth, -1),
+            truth,
+        )
+        > 0
+    )
+    X[:, 14:] = np.random.default_rng(1).normal(size=(500, 6))
+    model = ce.BayesianCoTrainingClassifier(
+        views=[range(7), range(7, 14), range(14, 20)], n_centers=60, random_state=0
+    )
+    assert model.fit(X, np.where(np.arange(500) < 80, truth, -1)).view_precision_.argmin() == 2
+
+
+def test_learned_views_each_get_a_telling_column():
+    rng, truth = np.random.default_rng(0), np.arange(200) % 2
+    X = rng.normal(size=(200, 8)) + 2.5 * np.outer(truth, np.isin(np.arange(8), [2, 5]))
+    for seed in range(3):
+        model = ce.CoRegularizedClassifier(views="learned", random_state=seed).fit(
+            X, np.where(np.arange(200) < 40, truth, -1)
+        )
+        first, second = (set(view.positions) for view in model._views)
+        assert sorted([*first, *second]) == list(range(8))
+        assert len(first & {2, 5}) == 1
+    flat, args = rng.normal(size=2 * 8 * 2) / 3, (X[:30], np.eye(2)[truth[:10]], 50)
+    assert_allclose(
+        split_loss(flat, *args)[1],
+        approx_fprime(flat, lambda w: split_loss(w, *args)[0], 1e-7),
+        atol=1e-3,
+    )

@@ -44,6 +44,17 @@ def weighted_sample(chance: Array, size: int, rng: Any) -> Array:
     return rows[np.argpartition(rng.exponential(size=len(rows)) / chance[rows], size)[:size]]
 
 
+def balanced_sample(proba: Array, y: Array, rng: Any, share: float = 1.0) -> Array:
+    """Draw `share` times as many rows as there are labels `y`, in about the same class shares.
+
+    A model's surest rows lie in the cores of its largest classes, and teach it only to grow those.
+    """
+    size = max(1, round(share * len(y)))
+    pool = rng.choice(len(proba), min(len(proba), 5 * size), replace=False)
+    guesses = proba[pool].argmax(axis=1)
+    return pool[weighted_sample(np.bincount(y)[guesses] / np.bincount(guesses)[guesses], size, rng)]
+
+
 def worth(size: float, wrong: float) -> float:
     """Angluin and Laird's noise rule: the clean rows that `size` rows with `wrong` labels equal."""
     return size * max(1 - 2 * wrong / size, 0) ** 2

@@ -53,8 +53,8 @@ class AutoCoEnsembleClassifier(AutoEstimator, SemiSupervisedClassifier):
     networks : bool, default=False
         Whether to try semi-supervised neural networks too. They need the extra `neural`.
     n_trials : int, default=None
-        Candidates that Bayesian optimisation adds to the portfolio. None chooses by the size of
-        the data. For a longer search, raise this and `time_limit`.
+        Candidates that Bayesian optimisation adds to the portfolio. They seldom help, so None
+        adds none where there are unlabeled rows. For a longer search, raise this and `time_limit`.
     candidates : list of classifiers or `Candidate`, default=None
         Try only these instead of the built-in ones.
     extra_candidates : list of classifiers or `Candidate`, default=None

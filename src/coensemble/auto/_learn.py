@@ -70,7 +70,7 @@ def learn(
             runner = Runner(executor, clock, len(plan), resources.progress)
             outcome = search(problem, plan, runner, n_threads)
         searched_at = time.monotonic()
-        result = make_result(data, prepared, outcome, n_unlabeled, n_threads)
+        result = make_result(data, prepared, outcome, n_unlabeled, resources)
     fallbacks = _fallbacks(problem, plan, options.own, outcome, clock.limit)
     return replace(
         result,

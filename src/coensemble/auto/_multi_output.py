@@ -116,7 +116,7 @@ class AutoCoEnsembleMultiOutput(BaseEstimator):
         labeled = [models[name]._read(X, cells, None)[0].labeled for name, cells in columns.items()]
         first = next(iter(models.values()))
         limit = sum(each.time_limit or np.inf for each in models.values())
-        resources = Resources(Clock(monotonic(), limit), first._n_threads, progress)
+        resources = Resources(Clock(monotonic(), limit), first._n_threads, progress, client)
         with one_thread():
             seed = draw_seed(make_rng(first.random_state))
             tables = encode_for_all(X, labeled, first.table_options(), seed, resources)

@@ -13,6 +13,7 @@ from coensemble._utils.linalg import total
 from coensemble._utils.typing import Array
 from coensemble.auto._candidates import quick_candidates
 from coensemble.auto._prepare import EncodedTable, Prepared, TableOptions, prepare
+from coensemble.auto._resources import Resources
 from coensemble.auto._result import (
     Representation,
     assemble,
@@ -121,7 +122,9 @@ class QuickLearner:
         rows, n_unlabeled = table.rows, len(data.unlabeled)
         if isinstance(target, Positive) and len(rest := np.setdiff1d(data.unlabeled, rows)):
             rows = np.r_[rows, rest]
-            filled = np.vstack([filled, table.outputs(predictor, rest, self._n_threads)])
+            filled = np.vstack(
+                [filled, table.outputs(predictor, rest, Resources(n_threads=self._n_threads))]
+            )
         conclusion = target.conclude(predictor, validation, filled, n_unlabeled)
         outputs = np.vstack([np.zeros((len(target), filled.shape[1])), filled])
         return QuickFit(prepared, outcome, labels, conclusion, pd.Index(rows), outputs, n_unlabeled)

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from coensemble._utils.checks import check_option
+from coensemble._utils.linalg import margins
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
@@ -39,15 +41,41 @@ class _PseudoMargin(Objective):
         return step_rule(self.mass @ is_right, self.mass @ ~is_right, self.task.n_classes)
 
 
+class _ConfidentMargin(_PseudoMargin):
+    """As its base, but an unlabeled row counts by the ensemble's confidence in its label.
+
+    Exponential weights are largest where the labels are likeliest to be wrong, and soon outweigh
+    the given ones. Here each class's unlabeled rows keep a fixed share of the labeled rows' weight,
+    and the labeled rows alone decide a member's step.
+    """
+
+    def _refresh(self) -> None:
+        super()._refresh()
+        n, n_classes = self.task.n_labeled, self.task.n_classes
+        weight, guesses = self.base[n:] * (margins(self.votes[0, n:]) + 1e-9), self.y[n:]
+        wanted = np.bincount(self.task.y, self.base[:n]) * self.base[n:].sum() * self.mass[:n].sum()
+        self.mass[n:] = (
+            weight * (wanted / (np.bincount(guesses, weight, n_classes) + 1e-300))[guesses]
+        )
+
+    def step(self, view: int, predicted: Array) -> float:
+        is_right, mass = (
+            predicted[: self.task.n_labeled] == self.task.y,
+            self.mass[: self.task.n_labeled],
+        )
+        return step_rule(mass @ is_right, mass @ ~is_right, self.task.n_classes)
+
+
 @dataclass(eq=False, repr=False)
 class AssembleClassifier(Booster):
     """AdaBoost that also widens the margin of unlabeled rows, under their current labels.
 
-    Those labels start as the nearest labeled row's, and then follow the ensemble. Helps when
+    Those labels follow the ensemble, and before that are the nearest labeled row's. Helps when
     classes are separated by regions of few rows. Without unlabeled rows it is SAMME.
 
     The published setting gives each unlabeled row the weight of a labeled one after the first
     round, and draws each member's rows from both kinds. Here every labeled row is always used.
+    For the paper's loss, set `weighting="margin"`, `warm_up=0` and `learning_rate=1`.
 
     Parameters
     ----------
@@ -57,9 +85,12 @@ class AssembleClassifier(Booster):
         The most rounds.
     unlabeled_weight : float, default=0.3
         The weight of all unlabeled rows together, where the labeled ones have 1.
+    weighting : {"confidence", "margin"}, default="confidence"
+        "margin" is the paper's: the less sure the ensemble is of an unlabeled row, the more it
+        counts. With "confidence" the sure rows count most, in the class shares of the labels.
     learning_rate : float, default=0.2
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
-    warm_up : float, default=0.5
+    warm_up : float, default=0.3
         The share of the rounds that see the labeled rows alone. The paper has none, and then the
         first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
@@ -90,8 +121,9 @@ class AssembleClassifier(Booster):
     _: KW_ONLY
     n_estimators: int = 50
     unlabeled_weight: float = 0.3
+    weighting: str = "confidence"
     learning_rate: float = 0.2
-    warm_up: float = 0.5
+    warm_up: float = 0.3
     sample_ratio: float = 1.0
     random_state: Seed = None
 
@@ -102,6 +134,9 @@ class AssembleClassifier(Booster):
 
         X, n_labeled = standardized_rows(data), len(data.y)
         first_labels = data.y[nearest(X[n_labeled:], X[:n_labeled], 1)[0][:, 0]]
+        check_option(self.weighting, "weighting", ["confidence", "margin"])
         return partial(
-            _PseudoMargin, first_labels=first_labels, unlabeled_weight=self.unlabeled_weight
+            _PseudoMargin if self.weighting == "margin" else _ConfidentMargin,
+            first_labels=first_labels,
+            unlabeled_weight=self.unlabeled_weight,
         )

@@ -41,9 +41,6 @@ class MultiSemiAdaBoostClassifier(Booster):
         Similar rows per row; see `coensemble.graph.neighbor_graph`.
     learning_rate : float, default=0.1
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
-    warm_up : float, default=0.5
-        The share of the rounds that see the labeled rows alone. The paper has none, and then the
-        first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     random_state : int, RandomState or None, default=None
@@ -76,7 +73,6 @@ class MultiSemiAdaBoostClassifier(Booster):
     step: str = "exact"
     n_neighbors: int = 10
     learning_rate: float = 0.1
-    warm_up: float = 0.5
     sample_ratio: float = 1.0
     random_state: Seed = None
 

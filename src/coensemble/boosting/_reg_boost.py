@@ -75,9 +75,6 @@ class RegBoostClassifier(Booster):
         Similar rows per row; see `coensemble.graph.neighbor_graph`.
     learning_rate : float, default=0.5
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
-    warm_up : float, default=0.5
-        The share of the rounds that see the labeled rows alone. The paper has none, and then the
-        first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -114,7 +111,6 @@ class RegBoostClassifier(Booster):
     unlabeled_weight: float = 0.1
     n_neighbors: int = 10
     learning_rate: float = 0.5
-    warm_up: float = 0.5
     sample_ratio: float = 1.0
     n_jobs: int | None = None
     random_state: Seed = None

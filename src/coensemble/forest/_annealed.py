@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from coensemble._engines.trees import Tree, mean_of_trees
-from coensemble._utils.checks import check_not_negative
+from coensemble._utils.checks import check_not_negative, check_option
 from coensemble._utils.linalg import softmax
+from coensemble._utils.statistics import balanced_sample
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
@@ -27,18 +28,20 @@ class AnnealedForestClassifier(TreeClassifier):
 
     Their temperature falls round by round, which pushes the trees towards a wide margin on the
     unlabeled rows. If the out-of-bag error ends up higher than that of the supervised forest,
-    the supervised forest is kept. Helps when classes are balanced clusters; otherwise the large
-    classes tend to grow. The objective follows the paper, but the schedule and defaults are a
-    reconstruction.
+    the supervised forest is kept. Helps when classes are clusters. The objective follows the
+    paper, but the schedule and defaults are a reconstruction.
 
     Parameters
     ----------
     n_estimators : int, default=100
         Number of trees. Each keeps its bootstrap sample of the labeled rows throughout.
-    unlabeled_weight : float, default=0.1
+    unlabeled_weight : float, default=0.3
         λ: the weight of an unlabeled row, where a labeled one has 1.
+    sample : {"balanced", "all"}, default="balanced"
+        The unlabeled rows of a tree: its own sample of as many as are labeled, in the same class
+        shares; or all, as in the paper, with which the large classes tend to grow.
     n_iter : int, default=3
-        Rounds; each regrows every tree on all rows.
+        Rounds; each regrows every tree.
     cooling : float, default=0.3
         The factor on the temperature per round, which starts at λ.
     max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
@@ -77,7 +80,8 @@ class AnnealedForestClassifier(TreeClassifier):
 
     n_estimators: int = 100
     _: KW_ONLY
-    unlabeled_weight: float = 0.1
+    unlabeled_weight: float = 0.3
+    sample: str = "balanced"
     n_iter: int = 3
     cooling: float = 0.3
     max_features: Any = "sqrt"
@@ -88,6 +92,7 @@ class AnnealedForestClassifier(TreeClassifier):
 
     def _fit(self, data: TrainingSet) -> None:
         check_not_negative(self, "unlabeled_weight")
+        check_option(self.sample, "sample", ["balanced", "all"])
         check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
         check_scalar(
             self.cooling, "cooling", Real, min_val=0, max_val=1, include_boundaries="right"
@@ -118,10 +123,12 @@ class AnnealedForestClassifier(TreeClassifier):
 
     def _regrow(self, bagging: Bagging, proba: Array, t: int) -> list[Tree]:
         bounds = proba.cumsum(axis=1)[:, :-1]
-        rows, weight = np.arange(len(proba)), np.full(len(proba), self.unlabeled_weight)
 
         def regrow(k: int) -> Tree:
-            draws = np.random.default_rng([bagging.seeds[k], t]).random((len(rows), 1))
-            return bagging.grow(k, PseudoLabels(rows, (draws >= bounds).sum(axis=1), weight))
+            rng, rows = np.random.default_rng([bagging.seeds[k], t]), np.arange(len(proba))
+            if self.sample == "balanced":
+                rows = balanced_sample(proba, bagging.data.y, rng)
+            y = (rng.random((len(rows), 1)) >= bounds[rows]).sum(axis=1)
+            return bagging.grow(k, PseudoLabels(rows, y, np.full(len(rows), self.unlabeled_weight)))
 
         return bagging.for_each(regrow)

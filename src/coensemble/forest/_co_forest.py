@@ -10,7 +10,7 @@ from sklearn.utils import check_scalar
 
 from coensemble._engines.trees import Tree, mean_of_trees
 from coensemble._utils.checks import check_option
-from coensemble._utils.statistics import most_admissible, weighted_sample, worth
+from coensemble._utils.statistics import balanced_sample, most_admissible, worth
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.forest._base import Bagging, PseudoLabels, TreeClassifier, predict_in_threads
@@ -215,7 +215,7 @@ class CoForestClassifier(TreeClassifier):
         checks, n_unlabeled = concomitants.label_out_of_bag(k), len(data.unlabeled)
         error = _error(checks, data)
         if self.algorithm == "balanced":
-            pseudo = concomitants.label(k, _balanced_sample(concomitants.mean, data.y, rng))
+            pseudo = concomitants.label(k, balanced_sample(concomitants.mean, data.y, rng))
             pseudo = PseudoLabels(pseudo.rows, pseudo.y, _BALANCED_WEIGHT * pseudo.weight)
         elif self.algorithm == "single-step":
             pseudo = concomitants.label(k, np.arange(n_unlabeled))
@@ -248,11 +248,3 @@ def _error(checks: PseudoLabels, data: TrainingSet) -> float:
         return np.nan
     weight = data.weight(data.labeled[checks.rows])
     return float(np.average(checks.y != data.y[checks.rows], weights=weight))
-
-
-def _balanced_sample(proba: Array, y: Array, rng: np.random.Generator) -> Array:
-    """Draw as many unlabeled rows as there are labels `y`, in about the same class shares."""
-    pool = rng.choice(len(proba), min(len(proba), 5 * len(y)), replace=False)
-    guesses = proba[pool].argmax(axis=1)
-    chance = np.bincount(y)[guesses] / np.bincount(guesses)[guesses]
-    return pool[weighted_sample(chance, len(y), rng)]

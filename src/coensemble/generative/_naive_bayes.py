@@ -39,7 +39,7 @@ class _Rows:
         return one_hot(self.y, self.y.max() + 1, self.weight)
 
     def left_out(self, counts: Array) -> Array:
-        """Return each labeled row's log likelihood by class, from `counts` without its own words."""
+        """Return each labeled row's log likelihoods, from `counts` without its own words."""
         scores, cells, share = (
             self.labeled @ _logs(counts),
             self.labeled.tocoo(),
@@ -70,8 +70,9 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
     alpha : float, default=0.1
         The count that is added for each word and class. The paper uses 1.
     unlabeled_weight : float, default=None
-        The weight of an unlabeled row (λ), where a labeled one has 1. None tries 0, 0.01, 0.1 and
-        1, and takes the one that best predicts each label when that is left out.
+        The weight of an unlabeled row (λ), where a labeled one has 1. None means 0.1 for counts and
+        0 for other tables, unless one of 0, 0.01, 0.1 and 1 clearly predicts each label better when
+        that is left out.
     n_iter : int, default=10
         Rounds of expectation maximisation, which start from the supervised model.
     counts : bool, default=None
@@ -135,12 +136,16 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
         else:
             options = _WEIGHTS if self.unlabeled_weight is None else [self.unlabeled_weight]
             fits = [self._fit_em(rows, factor) for factor in options]
-            best = int(np.argmin([round(loss, 6) for _, loss in fits]))
+            # A few labels cannot tell the options apart, and then the usual one stays.
+            usual = _WEIGHTS.index(0.1 * self.counts_) if self.unlabeled_weight is None else 0
+            gains = np.array([fits[usual][1] - losses for _, losses in fits])
+            lowest = gains @ rows.weight - np.sqrt(gains**2 @ rows.weight)
+            best = int(lowest.argmax()) if lowest.max() > 1e-6 else usual
             self._transform, self.unlabeled_weight_ = fits[best][0], options[best]
         self.feature_log_prob_ = self._transform.weights.T
 
-    def _fit_em(self, rows: "_Rows", factor: float) -> tuple[Linear, float]:
-        """Return the model for this weight of unlabeled rows, and its leave-one-out loss."""
+    def _fit_em(self, rows: "_Rows", factor: float) -> tuple[Linear, Array]:
+        """Return the model for this weight of unlabeled rows, and its leave-one-out losses."""
         counts, sizes = given = rows.labeled.T @ rows.mass + self.alpha, rows.mass.sum(axis=0)
         for _ in range(self.n_iter if factor and len(rows.unlabeled_weight) else 0):
             mass = (
@@ -153,10 +158,10 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
         # Naive Bayes is overconfident, so each model is judged at its own best temperature.
         scale = 1 / (np.average(scores.std(axis=1), weights=rows.weight) + 1e-12)
         losses = (
-            rows.weight @ ((softmax(t * scale * scores) - (rows.mass > 0)) ** 2).sum(axis=1)
+            ((softmax(t * scale * scores) - (rows.mass > 0)) ** 2).sum(axis=1)
             for t in 2.0 ** np.arange(-1, 6)
         )
-        return Linear(_logs(counts), np.log(sizes)), float(min(losses))
+        return Linear(_logs(counts), np.log(sizes)), min(losses, key=rows.weight.dot)
 
     def _fit_hybrid(self, rows: "_Rows") -> Linear:
         counts, sizes = rows.labeled.T @ rows.mass + self.alpha, rows.mass.sum(axis=0)

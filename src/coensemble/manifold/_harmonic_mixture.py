@@ -90,7 +90,7 @@ class HarmonicMixtureClassifier(OnGraph, SemiSupervisedClassifier):
         graph, seed = self._build_graph(data), draw_seed(make_rng(self.random_state))
         nodes = graph.nodes[at_most(len(graph.nodes), _MAX_FITTED_ROWS, seed)]
         wanted = self.n_components or max(min(100, len(nodes) // 10), 3 * len(data.classes))
-        floor = 0.03 * nodes.var(axis=0).mean() + 1e-9
+        floor = 0.002 * nodes.var(axis=0).mean() + 1e-9
         self.mixture_ = GaussianMixture(
             min(wanted, len(nodes)),
             covariance_type="diag",

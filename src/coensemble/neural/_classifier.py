@@ -25,7 +25,7 @@ from coensemble.neural._parts import perceptron
 # With fewer labels, those that are held out would be missed more than they would help.
 _ENOUGH_TO_HOLD_OUT = 5000
 # A class may shrink to this part of the share that it had when the labels alone were in charge.
-_SLACK, _SETTLED = 0.85, 0.1
+_SLACK, SETTLED = 0.85, 0.1
 
 
 class Supervised(Objective):
@@ -51,7 +51,7 @@ class Supervised(Objective):
             return scores.new_zeros(())
         mean = scores.softmax(dim=1).mean(dim=0)
         self.recent.lerp_(mean.detach(), 0.05)
-        if self.progress < _SETTLED:
+        if self.progress < SETTLED:
             torch.mul(self.recent, _SLACK, out=self.floor)
         # One batch is too noisy to judge by, but only it has a gradient.
         steady = mean + (self.recent - mean.detach() + 1e-6)

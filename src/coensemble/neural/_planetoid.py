@@ -15,6 +15,8 @@ from coensemble.neural._loop import Batch, Data, train
 from coensemble.neural._parts import Dropout
 
 _NEGATIVES, _MAX_HOPS = 5, 3
+# A context vector is in few batches, so it has to learn this much faster than the layers.
+_SPEED = 10
 # The share of the pairs that come from the labels.
 _LABEL_PAIRS = 0.1
 
@@ -68,11 +70,11 @@ class Context(Supervised):
         others = functional.embedding(
             torch.cat([self.walk(batch.rows)[:, None], drawn], dim=1), self.vectors
         )
-        scores = (others * own[:, None]).sum(dim=2)
+        scores = _SPEED * (others * own[:, None]).sum(dim=2)
         by_graph = functional.softplus(torch.cat([-scores[:, :1], scores[:, 1:]], dim=1)).mean()
         signs = 1 - 2.0 * (batch.y == batch.y.roll(1))
         partners = functional.embedding(batch.labeled.roll(1), self.vectors)
-        by_label = functional.softplus(signs * (partners * labeled).sum(dim=1)).mean()
+        by_label = functional.softplus(signs * _SPEED * (partners * labeled).sum(dim=1)).mean()
         losses = [
             functional.cross_entropy(each, batch.y)
             for each in self.network.all_scores(self.noise(batch.x))

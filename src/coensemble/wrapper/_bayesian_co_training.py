@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, optimize
 
-from coensemble._utils.checks import check_positive
+from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
@@ -27,12 +27,15 @@ class BayesianCoTrainingClassifier(ViewRegression):
         Column names or positions for each view, or how to split the columns into two.
     view_precision : "learn" or list of float, default="learn"
         How closely each view follows the consensus. "learn" maximises the labels' likelihood.
+    unlabeled_weight : float or None, default=0.1
+        The weight of all unlabeled rows together, where the labeled ones have 1. None gives each
+        the weight of a labeled row, as in the paper, which harms unless the views are sound.
     noise : float, default=0.1
         The variance of a label around the consensus.
     kernel : {"gaussian", "linear"}, default="gaussian"
         The kind of model on each view.
     n_centers : int, default=200
-        The most rows that a Gaussian model is built on.
+        The most labeled rows that a Gaussian model is built on.
     random_state : int, RandomState or None, default=None
         Seeds the views and the choice of those rows.
 
@@ -58,6 +61,7 @@ class BayesianCoTrainingClassifier(ViewRegression):
 
     views: Any = "random"
     view_precision: Any = "learn"
+    unlabeled_weight: float | None = 0.1
     noise: float = 0.1
     kernel: str = "gaussian"
     n_centers: int = 200
@@ -65,9 +69,13 @@ class BayesianCoTrainingClassifier(ViewRegression):
 
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "noise")
-        labeled, targets = self._prepare(data, data.rows)
-        every = labeled + self._products(data, data.unlabeled)
+        labeled, targets = self._prepare(data)
         n_labels, n_classes = data.weight(data.labeled).sum(), len(data.classes)
+        factor = 1.0
+        if self.unlabeled_weight is not None:
+            check_not_negative(self, "unlabeled_weight")
+            factor = self.unlabeled_weight * n_labels / (data.weight(data.unlabeled).sum() or 1)
+        every = labeled + factor * self._products(data, data.unlabeled)
         squares = n_labels * (1 - self._shares @ self._shares)
 
         def solve(precision: Array) -> tuple[Array, float]:

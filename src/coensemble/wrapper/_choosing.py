@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from coensemble._utils.statistics import worth
+from coensemble._utils.statistics import balanced_sample, worth
 from coensemble._utils.typing import Array
 from coensemble.wrapper._loop import NO_LABEL, Assignment, Member
 
@@ -54,6 +54,18 @@ def grow_shared_set(members: list[Member], probas: list[Array], growth: float) -
         rows = by_quota(sort_descending(rows, proba[rows].max(axis=1)), labels, y, budget)
         shared[rows] = labels[rows]
     return Assignment([shared] * len(members), "no row was predicted to be of a class with a quota")
+
+
+def draw_for_each(
+    members: list[Member], proba: Array, growth: float, rng: np.random.RandomState
+) -> Assignment:
+    """Give each member a fresh sample of its own, which `proba` labels, in the labels' shares."""
+    check_scalar(growth, "growth", Real, min_val=0, include_boundaries="neither")
+    y, labels = members[0].rows.data.y, proba.argmax(axis=1)
+    pseudo = [
+        replace_with(each, balanced_sample(proba, y, rng, growth), labels) for each in members
+    ]
+    return Assignment(pseudo, "no row was drawn")
 
 
 def check_limits(threshold: float, max_pl: int | None) -> None:

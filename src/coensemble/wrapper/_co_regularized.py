@@ -70,7 +70,7 @@ class CoRegularizedClassifier(ViewRegression):
     def _fit(self, data: TrainingSet) -> None:
         check_not_negative(self, "agreement")
         check_positive(self, "ridge")
-        products, targets = self._prepare(data, data.labeled)
+        products, targets = self._prepare(data)
         gaps = self._products(data, data.unlabeled) / (data.weight(data.unlabeled).sum() or 1)
         gaps *= np.where(self._is_same_view, len(self._views) - 1, -1)
         system = products * self._is_same_view + self.ridge * np.eye(len(products))

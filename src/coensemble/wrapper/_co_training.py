@@ -31,8 +31,8 @@ class CoTrainingClassifier(PseudoLabelLoop):
         Column names or positions for each view, or how to split the columns into two: at random
         (the default), by what each tells of the labels, as principal components, or so that
         each half tells the class.
-    n_iter : int, default=3
-        The most rounds.
+    n_iter : int, default=1
+        The most rounds. More help with views that are really independent, and harm with others.
     growth : float, default=0.2
         Rows added per round, as a share of the labeled rows and in their class shares.
     n_jobs : int, default=None
@@ -64,7 +64,7 @@ class CoTrainingClassifier(PseudoLabelLoop):
     estimator: Any = None
     _: KW_ONLY
     views: Any = "random"
-    n_iter: int = 3
+    n_iter: int = 1
     growth: float = 0.2
     n_jobs: int | None = None
     random_state: Seed = None
@@ -73,7 +73,7 @@ class CoTrainingClassifier(PseudoLabelLoop):
 
     def _fit(self, data: TrainingSet) -> None:
         views = make_views(self, data, make_rng(self.random_state))
-        learners = on_views(self._given_learners() or [forest_learner()], views)
+        learners = on_views(self._given_learners() or [forest_learner(data.X)], views)
         self._train(data, learners, self._assign)
 
     def _assign(self, members: list[Member]) -> Assignment:

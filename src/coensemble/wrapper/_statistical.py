@@ -95,7 +95,9 @@ class StatisticalCoLearningClassifier(PseudoLabelLoop):
 
     def _fit(self, data: TrainingSet) -> None:
         learners = self._given_learners()
-        learners = [linear_learner(data.X), forest_learner()] if learners is None else learners
+        learners = (
+            [linear_learner(data.X), forest_learner(data.X)] if learners is None else learners
+        )
         if len(learners) != 2:
             raise InputError(f"estimators must be two classifiers; got {len(learners)}.")
         members = self._train(data, learners, partial(self._assign, np.zeros(2)))

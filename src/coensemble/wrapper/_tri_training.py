@@ -67,7 +67,7 @@ class TriTrainingClassifier(PseudoLabelLoop):
     _precomputed = ("predictions",)
 
     def _fit(self, data: TrainingSet) -> None:
-        learners = self._given_learners() or [forest_learner(10)]
+        learners = self._given_learners() or [forest_learner(data.X, 10)]
         if len(learners) not in (1, 3):
             raise InputError(f"estimator must be one classifier or three; got {len(learners)}.")
         rng = make_rng(self.random_state)

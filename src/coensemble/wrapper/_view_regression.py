@@ -24,17 +24,17 @@ class ViewRegression(SemiSupervisedClassifier):
     _solution: Any
     _accepts_sparse = False
 
-    def _prepare(self, data: TrainingSet, centers: Array) -> tuple[Array, Array]:
-        """Build each view's features on the rows `centers`.
+    def _prepare(self, data: TrainingSet) -> tuple[Array, Array]:
+        """Build each view's features on the labeled rows.
 
-        Return the labeled rows' products of features with features, and with the centred classes.
+        Return those rows' products of features with features, and with the centred classes.
         """
         check_option(self.kernel, "kernel", ["gaussian", "linear"])
         check_positive(self, "n_centers", kind=Integral)
         rng = make_rng(self.random_state)
         self._views = make_views(self, data, rng)
         seed, weight = draw_seed(rng), data.weight(data.labeled)
-        self._maps = [self._feature_map(view(data.X[centers]), seed) for view in self._views]
+        self._maps = [self._feature_map(view(data.X[data.labeled]), seed) for view in self._views]
         parts = self._features(data.X[data.labeled])
         #: The view of each feature.
         self._view_of = np.repeat(np.arange(len(parts)), [each.shape[1] for each in parts])

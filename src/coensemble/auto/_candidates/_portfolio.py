@@ -21,7 +21,6 @@ class Portfolio:
     time. The `unscored` ones vote with equal weights when no label can be held out. The `first`
     are cheap and varied: they run on every fold, and set the bar that the `second` must approach
     on their first folds. `students` learn from the ensemble's pseudo-labels, and may then join it.
-    Bayesian optimisation adds proposals by default only if the portfolio `tunes`.
     """
 
     last_resort: Candidate
@@ -29,7 +28,6 @@ class Portfolio:
     first: list[Candidate]
     second: list[Candidate]
     students: list[Candidate]
-    tunes: bool
 
 
 @cache
@@ -182,6 +180,5 @@ def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:
     merged = list({repr(c): c for c in chain(*zip_longest(*lists)) if c is not None}.values())
     teachers = [candidate for candidate in merged if not candidate.taught]
     students = [candidate for candidate in merged if candidate.taught]
-    tunes = target == "numbers" or ("numeric" in contents and target == "classes")
     first, second = teachers[:_N_FIRST], teachers[_N_FIRST:]
-    return Portfolio(_LAST_RESORT[target], unscored, first, second, students, tunes)
+    return Portfolio(_LAST_RESORT[target], unscored, first, second, students)

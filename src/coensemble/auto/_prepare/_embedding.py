@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -66,14 +67,28 @@ def embed_rows(
     """
     kinds = sorted({f"{column.kind}s" for _, column in encoders})
     batches = [np.zeros((0, sum(encoder.width for encoder, _ in encoders)), np.float32)]
-    problems: dict[str, str] = {}
+    problems, stage = dict[str, str](), f"Embedding the {' and '.join(kinds)}"
+    cells = frame[[column.name for _, column in encoders]]
+    parts = [cells.iloc[start : start + _BATCH_ROWS] for start in range(0, len(frame), _BATCH_ROWS)]
+    n_first, is_local = -(-n_needed // _BATCH_ROWS), resources.client is None
+    resources.progress(stage, 0, len(frame))
     with suppress(TimeoutError):
-        for start in range(0, len(frame), _BATCH_ROWS):
-            resources.progress(f"Embedding the {' and '.join(kinds)}", start, len(frame))
-            end = np.inf if start < n_needed else resources.clock.at(_EMBEDDING_ENDS)
-            rows, n_threads = frame.iloc[start : start + _BATCH_ROWS], resources.n_threads
-            parts = [
-                embed_column(e, c, rows[c.name], n_threads, end, problems) for e, c in encoders
-            ]
-            batches.append(np.hstack(parts))
+        for some, end in [
+            (parts[:n_first], np.inf),
+            (parts[n_first:], resources.clock.at(_EMBEDDING_ENDS)),
+        ]:
+            # Another machine has a clock of its own, so there the executor keeps the time.
+            how = (resources.n_threads, end) if is_local else (1, np.inf)
+            for vectors, found in resources.map(partial(_embed_batch, encoders, *how), some, end):
+                batches.append(vectors)
+                problems |= found
+                resources.progress(stage, sum(map(len, batches)), len(frame))
     return np.vstack(batches), [describe_problems(problems)] if problems else []
+
+
+def _embed_batch(
+    encoders: list[tuple[Encoder, Column]], n_threads: int, deadline: float, rows: pd.DataFrame
+) -> tuple[Array, dict[str, str]]:
+    problems: dict[str, str] = {}
+    parts = [embed_column(e, c, rows[c.name], n_threads, deadline, problems) for e, c in encoders]
+    return np.hstack(parts), problems

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -107,8 +107,12 @@ class EncodedTable:
         """Return this table with every row of `X` among its `others`."""
         rest = np.setdiff1d(np.arange(self.X.shape[0]), self.rows)
         batches, parts = np.array_split(rest, 1 + len(rest) // _BATCH_ROWS), [self.features]
+        rows, encode_some = (
+            [take(self.X, some) for some in batches if len(some)],
+            partial(encode, self.encoder),
+        )
         with ThreadPoolExecutor(resources.n_threads) as threads:
-            for part in threads.map(self.features_of, filter(len, batches)):
+            for part in (threads if resources.client is None else resources).map(encode_some, rows):
                 resources.progress("Encoding the other rows", len(parts), len(batches))
                 parts.append(part)
         every = replace(
@@ -116,10 +120,16 @@ class EncodedTable:
         )
         return replace(self, others=every)
 
-    def outputs(self, predictor: Ensemble, rows: Array, n_threads: int) -> Array:
-        """Return a predictor's outputs for any rows of `X`."""
+    def outputs(self, predictor: Ensemble, rows: Array, resources: Resources) -> Array:
+        """Return a predictor's outputs for any rows of `X`. A cluster embeds those that need it."""
+        n_threads = resources.n_threads
         if not self.has(rows):
-            return predictor.outputs(take(self.X, rows), n_threads)
+            if resources.client is None or not self.encoder_names:
+                return predictor.outputs(take(self.X, rows), n_threads)
+            parts = [
+                take(self.X, some) for some in np.array_split(rows, 1 + len(rows) // _BATCH_ROWS)
+            ]
+            return np.vstack(list(resources.map(predictor.outputs, parts)))
         return in_chunks(
             lambda some: predictor.outputs_from(self.features_of(some), take(self.X, some)),
             rows,

@@ -14,6 +14,7 @@ from coensemble._tables.features import TableEncoder, as_frame
 from coensemble._utils.linalg import at_most, total
 from coensemble._utils.typing import Array
 from coensemble.auto._prepare import Prepared
+from coensemble.auto._resources import Resources
 from coensemble.auto._result._distil import ENOUGH_TO_DISTIL, TEACHING_ROWS, distil
 from coensemble.auto._result._distil_words import TEACHING_TEXTS, distil_words
 from coensemble.auto._result._explain import Overview, make_overview
@@ -80,10 +81,10 @@ def unlabeled_mean(prepared: Prepared, outcome: Outcome, ensemble: Ensemble, mea
 
 
 def make_result(
-    data: TrainingSet, prepared: Prepared, outcome: Outcome, n_unlabeled: int, n_threads: int
+    data: TrainingSet, prepared: Prepared, outcome: Outcome, n_unlabeled: int, resources: Resources
 ) -> Result:
     """Finish a search. The summary's estimates refer to `n_unlabeled` rows."""
-    problem, table = prepared.problem, prepared.table
+    problem, table, n_threads = prepared.problem, prepared.table, resources.n_threads
     workspace, target = problem.workspace, prepared.given
     with ThreadPoolExecutor(n_threads) as threads:
         judging = threads.submit(judge_labels, data, prepared, outcome)
@@ -99,7 +100,7 @@ def make_result(
     predictor = replace(predictor, profile=_profile(data, prepared, overview))
     predictor, cost = _speed_up(data, prepared, predictor, outcome, n_unlabeled, n_threads)
     filled = _fill(
-        data, prepared, predictor, unlabeled_mean(prepared, outcome, ensemble, mean), n_threads
+        data, prepared, predictor, unlabeled_mean(prepared, outcome, ensemble, mean), resources
     )
     incomplete = np.flatnonzero(target.is_incomplete)
     completed = filled[:0]
@@ -154,7 +155,7 @@ def _speed_up(
 
 
 def _fill(
-    data: TrainingSet, prepared: Prepared, predictor: Ensemble, mean: Array, n_threads: int
+    data: TrainingSet, prepared: Prepared, predictor: Ensemble, mean: Array, resources: Resources
 ) -> Array:
     """Return the unlabeled rows' outputs. `mean` is the members' for those learned from."""
     workspace, rows = prepared.problem.workspace, prepared.unlabeled
@@ -165,5 +166,5 @@ def _fill(
         outputs[learned] = predictor.finish(mean, workspace.take(rows))
     rest = np.setdiff1d(np.arange(len(outputs)), learned, assume_unique=True)
     if len(rest):
-        outputs[rest] = prepared.table.outputs(predictor, data.unlabeled[rest], n_threads)
+        outputs[rest] = prepared.table.outputs(predictor, data.unlabeled[rest], resources)
     return outputs

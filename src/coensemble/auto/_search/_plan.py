@@ -11,6 +11,7 @@ from coensemble.auto._search._problem import Problem
 from coensemble.auto._search._selection import MIN_MEMBERS
 from coensemble.auto._targets import Target
 
+# Asking for more proposals than this lifts the budget.
 _PROPOSALS = 8
 # Estimated seconds on one core. On two, this leaves room within the default time limit.
 _BUDGET_SECONDS = 55.0
@@ -62,12 +63,12 @@ def make_plan(
     stages = [[c for c in stage if c not in skipped] for stage in offered]
     tunes, n_proposals = built_in and len(problem.folds) > 0, n_trials or 0
     if tunes and n_trials is None:
-        n_proposals = _PROPOSALS * portfolio.tunes
-        if not has_unlabeled:
-            # The places of the candidates that need them go to more proposals.
-            n_proposals += sum(c.uses_unlabeled for stage in offered for c in stage)
+        # Tuning gains next to nothing, so by default it only takes the places of the candidates
+        # that need unlabeled rows, if there are none.
+        n_proposals = (not has_unlabeled) * sum(
+            c.uses_unlabeled for stage in offered for c in stage
+        )
         n_proposals //= 1 if len(problem.target) <= 3_000 else 2
-    # Whoever asks for a longer search has lifted the budget.
     is_longer = (n_trials or 0) > _PROPOSALS
     if tunes and not is_longer:
         too_slow, n_affordable = _afford(problem, stages, budget)
