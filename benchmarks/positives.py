@@ -15,10 +15,11 @@ from benchmarks.everyday_tables import load_task
 from coensemble import ActiveLabeler, AutoCoEnsembleClassifier
 from coensemble.auto._prepare import TableOptions, encode_rows
 from coensemble.auto._resources import Resources
+from coensemble.labeling._progress import describe_search
 
 ENGLISH = ["ag-news", "banking77", "bbc", "clinc150", "snips", "trec", "tweet-emotion"]
 N_POSITIVES, FEWEST_HIDDEN, N_CHECKS = 30, 10, 40
-ROUND, MOST_ANSWERS = 20, 1000
+ROUND, MOST_ANSWERS = 20, 900
 
 
 @cache
@@ -118,14 +119,14 @@ def search(args, method, table, name, seed):
         asked = labeler.ask(ROUND)
         labeler.tell(asked, np.where(truth[asked], name, f"not {name}"))
         n_found += truth[asked].sum()
-        recall, summary = n_found / truth.sum(), labeler.summary_
+        recall, progress = n_found / truth.sum(), describe_search(labeler.answers, len(rows), 0.9)
         if recall >= 0.9 and not found["to 90%"]:
             found["to 90%"] = n_answers
-        if n_answers in (100, 200):
-            found[f"holds at {n_answers}"] = holds(summary["positive"]["found"], recall)
-        if summary["progress"]["advice"] == "stop" and not found["stopped at"]:
+        if n_answers in (100, 200, 400):
+            found[f"holds at {n_answers}"] = holds(progress["found"], recall)
+        if progress["advice"] == "stop" and not found["stopped at"]:
             found |= {"stopped at": n_answers, "reached at the stop": bool(recall >= 0.9)}
-        if found["to 90%"] and found["stopped at"]:
+        if found["stopped at"] and (found["to 90%"] or n_answers >= 2 * found["stopped at"]):
             break
     return found | {"recall": float(recall)}
 

@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 import coensemble
 from coensemble import ActiveLabeler
-from coensemble._evidence import Curve, Scores, best_cutoff
+from coensemble._evidence import Curve, Scores, best_cutoff, estimate_unfound
 from coensemble._evidence.report import accuracy_sentence, advice_sentence
 
 
@@ -95,6 +95,17 @@ def test_the_curve_recovers_a_known_one(labels):
 def test_the_cutoff_is_half_the_best_f1():
     # Naming the first two gives 2 * 1.6 / (2 + 1.8).
     assert best_cutoff(np.array([0.9, 0.7, 0.1, 0.1])) == pytest.approx(1.6 / 3.8)
+
+
+def test_unfound_rows_follow_from_how_the_finds_thin_out():
+    rng, ranks, held = np.random.default_rng(0), np.arange(1, 5001), []
+    for power in rng.lognormal(0.18, 0.5, 40):
+        finds = rng.random(5000) < (30 / ranks) ** power
+        low, high = estimate_unfound(finds[:300], 4700, finds[:300].sum())["unfound"]["interval"]
+        held.append(low <= finds[300:].sum() <= high)
+    assert np.mean(held) >= 0.85
+    assert estimate_unfound(ranks[:400] <= 50, 4600, 50)["found"]["interval"][0] > 0.9
+    assert estimate_unfound(ranks[:400] % 8 == 0, 4600, 50)["found"]["interval"][1] < 0.6
 
 
 def test_the_loop_finds_a_rare_class_beyond_its_pool_and_says_when_to_stop(monkeypatch):

@@ -248,3 +248,8 @@ def test_help_imports_no_heavy_library():
     assert "--target" in result.stdout
     assert "typer" in result.stderr
     assert not re.search(r"\b(numpy|pandas|sklearn)\b", result.stderr)
+
+
+def test_predict_needs_no_scikit_learn():
+    script = "import sys, coensemble.cli._predict; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

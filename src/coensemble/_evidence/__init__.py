@@ -38,6 +38,7 @@ from coensemble._evidence._sampling import (
     sampling_p_value,
 )
 from coensemble._evidence._tags import HeldOutTags, estimate_f1, estimate_f1_gain, tag_results
+from coensemble._evidence._unfound import estimate_unfound
 from coensemble._evidence._warnings import find_outliers, suspect_labels
 
 __all__ = [
@@ -65,6 +66,7 @@ __all__ = [
     "estimate_gain",
     "estimate_positives",
     "estimate_reduction",
+    "estimate_unfound",
     "expected_errors",
     "find_outliers",
     "find_repeats",

@@ -1,6 +1,6 @@
 """How the chance of one class rises with a model's score, and the counts that follow from that.
 
-Labels of rows that were chosen by their scores, or at random, all tell about this curve. So do
+Labels of rows that were drawn at random tell about this curve. So do
 labels of the class alone, by how their scores differ from those of the whole table (presence-only
 logistic regression: Lele and Keim, 2006; Royle et al., 2012).
 """
@@ -33,6 +33,10 @@ class Scores:
     typical: Array
     table: Array
 
+    def calibrated(self, slope: float, offset: float) -> "Scores":
+        known, typical, table = (offset + slope * s for s in (self.known, self.typical, self.table))
+        return Scores(known, self.is_positive, typical, table)
+
 
 def _binned(scores: Array) -> tuple[Array, Array]:
     """Return the mean scores of equally wide ranges, and how many rows each has."""
@@ -51,7 +55,9 @@ class Curve:
 
     def __init__(self, seen: Scores, *, bend: bool):
         low, high = np.quantile(np.r_[seen.table, seen.known, seen.typical], [0.002, 0.998])
-        self._middle, self._width = (low + high) / 2, max(high - low, 1) / _N_BUMPS
+        self._middle, self._width = (low + high) / 2, (high - low + 1e-6) / _N_BUMPS
+        # A model that doubts itself gives nearly flat scores, which may still rank the rows well.
+        self._usual_slope = max(1, 1 / self._width)
         self._bumps = np.linspace(low, high, _N_BUMPS * bend)
         self._prior = np.r_[_LEVEL, _STEEPNESS, np.full(len(self._bumps), _BUMP)]
         groups = (seen.known[seen.is_positive], seen.known[~seen.is_positive])
@@ -59,7 +65,7 @@ class Curve:
         self.draws, self.weight = self._sample()
 
     def _log_odds(self, parameters: Array, scores: Array) -> Array:
-        slope = np.exp(np.clip(parameters[:, 1:2], -8, 8))
+        slope = self._usual_slope * np.exp(np.clip(parameters[:, 1:2], -8, 8))
         bumps = np.exp(-(((scores - self._bumps[:, None]) / self._width) ** 2) / 2)
         line = self._middle + parameters[:, :1] + slope * (scores - self._middle)
         return line + parameters[:, 2:] @ bumps
@@ -93,7 +99,7 @@ class Curve:
     def line(self) -> tuple[float, float]:
         """Return the slope and the offset of the typical straight curve."""
         level, steepness = self.weight @ self.draws[:, :2]
-        slope = float(np.exp(steepness))
+        slope = float(self._usual_slope * np.exp(steepness))
         return slope, float(self._middle + level - slope * self._middle)
 
     def counts(self, scores: Array, times: float = 1.0) -> Array:
@@ -119,13 +125,10 @@ def best_cutoff(chances: Array) -> float:
     return float(np.clip(scores.max(initial=0) / 2, 0.02, 0.5)) if len(ordered) else 0.5
 
 
-def estimate_positives(
-    curve: Curve, flagged: Array, passed: Array, times: float, n_given: int
-) -> dict[str, Any]:
+def estimate_positives(curve: Curve, flagged: Array, passed: Array, times: float) -> dict[str, Any]:
     """Return the figures of the class, from the scores of the rows that it is given and the others.
 
     `unfound` are its rows that have no label, and `missed` those of them that got another class.
-    `found` is the share of all its rows that the `n_given` labels make up.
     """
     hits, missed = curve.counts(flagged, times), curve.counts(passed, times)
     unfound, n_flagged = hits + missed, round(times * len(flagged))
@@ -134,7 +137,6 @@ def estimate_positives(
         "recall": curve.figure(np.where(unfound, hits / np.maximum(unfound, 1), 1)),
         "missed": curve.figure(missed),
         "unfound": curve.figure(unfound),
-        "found": curve.figure(n_given / np.maximum(n_given + unfound, 1)),
     }
 
 
@@ -147,7 +149,6 @@ def no_positives(name: Any, n_given: int) -> dict[str, Any]:
         "recall",
         "missed",
         "unfound",
-        "found",
         "if_typical",
     ]
     return {"name": name, "given": n_given, "filled": 0} | dict.fromkeys(unknown)

@@ -66,9 +66,6 @@ class CoBoostClassifier(Booster):
         Rows of mean weight that are added to both the right and the wrong side of each step.
     learning_rate : float, default=0.4
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
-    warm_up : float, default=0.5
-        The share of the rounds that see the labeled rows alone. The paper has none, and then the
-        first, poor members label the other rows, and later ones learn their mistakes.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -105,7 +102,6 @@ class CoBoostClassifier(Booster):
     unlabeled_weight: float = 0.01
     smoothing: float = 1.0
     learning_rate: float = 0.4
-    warm_up: float = 0.5
     sample_ratio: float = 1.0
     n_jobs: int | None = None
     random_state: Seed = None

@@ -21,8 +21,8 @@ from coensemble.cli._input import Input, read_inputs
 from coensemble.cli._learn import fit, make_models
 from coensemble.cli._options import Labeling, Learning, Reading
 from coensemble.cli._paths import check_outputs, default_output, is_folder_job
-from coensemble.cli._terminal import column_lines, name_of, progress_bar, say, target_line
-from coensemble.cli._verdict import doubts_line, next_step
+from coensemble.cli._terminal import name_of, progress_bar, say
+from coensemble.cli._verdict import column_lines, doubts_line, next_step, target_line
 from coensemble.cli._write import write
 
 

@@ -1,12 +1,13 @@
-"""The last lines of a command: what is doubtful, and what to do next."""
+"""The lines that sum up a fit: how the table was read, what is doubtful, and what to do next."""
 
 import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from coensemble._evidence.report import checks_needed, figure_of, warning_sentences
+from coensemble._evidence.report import checks_needed, figure_of, values_sentence, warning_sentences
 from coensemble._model.filling import UNSURE
+from coensemble._utils.spelling import listing
 from coensemble.cli._options import Labeling, Reading
 
 
@@ -53,3 +54,30 @@ def next_step(targets: list[tuple[dict[str, Any], Labeling]], reading: Reading) 
     has_page = every[0].unlabeled is None and reading.table.exists() and len(every) == 1
     verb = "review" if has_page else "suggest"
     return f"Next, for fewer errors: {command_line(verb, reading, every)}"
+
+
+def column_lines(summary: dict[str, Any]) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for column in summary["columns"]:
+        reason = f" ({column['reason']})" if column["reason"] else ""
+        groups.setdefault(column["kind"] + reason, []).append(column["name"])
+    for name, encoder in summary["encoders"].items():
+        groups.setdefault(f"embedded by {encoder}", []).append(name)
+    return ["Columns:", *(f"  {kind}: {listing(names)}" for kind, names in groups.items())]
+
+
+def target_line(summary: dict[str, Any]) -> str:
+    if summary["task"] == "regression":
+        return values_sentence(summary)
+
+    def share(each: dict[str, Any]) -> str:
+        if each["share"] is None:
+            return str(each["name"])[:40]
+        bounds = each["share_interval"]
+        interval = f" ({100 * bounds[0]:.0f}-{100 * bounds[1]:.0f}%)" if bounds else ""
+        return f"{str(each['name'])[:40]}: {each['share']:.0%}{interval}"
+
+    classes = sorted(summary["classes"], key=lambda each: -(each["share"] or 0))
+    kind = "tags" if summary["task"] == "tags" else "classes"
+    order = "" if classes[0]["share"] is None else ", by share of the table"
+    return f"{len(classes):,} {kind}{order}: {listing(map(share, classes), 10)}"

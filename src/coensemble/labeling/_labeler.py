@@ -27,7 +27,7 @@ from coensemble.auto._resources import Resources
 from coensemble.auto._search import Clock, Progress, ignore_progress
 from coensemble.base import TrainingSet
 from coensemble.labeling._answers import Answer, Answers, check_positions
-from coensemble.labeling._progress import checks_wanted, describe_progress
+from coensemble.labeling._progress import checks_wanted, describe_progress, describe_search
 from coensemble.labeling._summary import summary_without_model
 
 # So many answers cover the table before the model's doubt is followed.
@@ -285,9 +285,12 @@ class ActiveLabeler:
             with one_thread(), ignore_warnings():
                 summary |= summary_without_model(self.answers, self.encoded)
                 summary |= {} if fit is None else fit.summary
-                summary["progress"] = describe_progress(
-                    fit, len(self.answers.labeled), self._n_checks(), self._recall
-                )
+                if self.answers.positive is None:
+                    summary["progress"] = describe_progress(
+                        fit, len(self.answers.labeled), self._n_checks()
+                    )
+                else:
+                    summary["progress"] = describe_search(self.answers, self._n_rows, self._recall)
         return summary
 
     def guess(self, rows: Any = None) -> pd.DataFrame:

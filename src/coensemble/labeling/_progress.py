@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._evidence import ENOUGH_LABELS, MORE_ANSWERS, RANDOM
+from coensemble._evidence import CHOSEN, ENOUGH_LABELS, MORE_ANSWERS, RANDOM, estimate_unfound
 from coensemble.auto._quick import QuickFit
+from coensemble.labeling._answers import Answers
 
 # Checks are the first share of the answers until the interval is this narrow, and then the second.
 _MOST_CHECKS, _FEWEST_CHECKS, _NARROW = 0.25, 0.08, 0.155
@@ -29,23 +30,26 @@ def checks_wanted(fit: QuickFit | None, n_answers: int, n_checks: int) -> int:
     return max(int(share * n_answers) - n_checks, 0)
 
 
-def describe_progress(
-    fit: QuickFit | None, n_labels: int, n_checks: int, recall: float
-) -> dict[str, Any]:
-    """Return the estimated error by the number of labels, and what more of them would gain.
+def describe_search(answers: Answers, n_rows: int, recall: float) -> dict[str, Any]:
+    """Return how much of the positive class has been found, and whether that is surely `recall`."""
+    chosen = [each.label for each in answers.labeled.values() if each.origin == CHOSEN]
+    progress = describe_progress(None, len(answers.labeled), 0) | {
+        "checks_needed": 0,
+        "recall": recall,
+    }
+    if len(chosen) < ENOUGH_LABELS or not (n_found := answers.counts[answers.positive]):
+        return progress | {"found": None, "unfound": None}
+    is_find = np.array([label == answers.positive for label in chosen])
+    found = estimate_unfound(is_find, n_rows - len(answers.labeled), n_found)
+    is_done = found["found"]["interval"][0] >= recall
+    return progress | found | {"advice": "stop" if is_done else "go_on"}
 
-    A search for a positive class is instead advised to stop once it has surely reached `recall`.
-    """
+
+def describe_progress(fit: QuickFit | None, n_labels: int, n_checks: int) -> dict[str, Any]:
+    """Return the estimated error by the number of labels, and what more of them would gain."""
     progress: dict[str, Any] = {"labels": n_labels, "curve": [], "gain": None, "advice": "unknown"}
     if fit is None or fit.figure["estimate"] is None:
         return progress | {"checks_needed": max(ENOUGH_LABELS - n_checks, 1)}
-    if positive := fit.conclusion.summary.get("positive"):
-        is_done = positive["found"] and positive["found"]["interval"][0] >= recall
-        return progress | {
-            "checks_needed": 0,
-            "recall": recall,
-            "advice": "stop" if is_done else "go_on",
-        }
     target, estimate = fit.prepared.given, fit.figure["estimate"]
     error = estimate if target.measure == "error" else 1 - estimate
     n_labels = len(target)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from coensemble._evidence._estimates import ENOUGH_LABELS
 from coensemble._evidence._sampling import CHECKS_WANTED, MORE_ANSWERS
 from coensemble._utils.spelling import listing
 
@@ -131,6 +132,10 @@ def _tags_sentence(f1: dict[str, Any]) -> str:
 def _search_sentence(summary: dict[str, Any]) -> str:
     """Return how much of a positive class the answers have found, and whether to go on."""
     positive, progress = summary["positive"], summary["progress"]
+    if progress["found"] is None:
+        return (
+            f"The recall shows after {ENOUGH_LABELS} chosen rows, once one is {positive['name']!r}."
+        )
     aim = f"your target of {percent(progress['recall'])}"
     advice = (
         f"That has probably reached {aim}."
@@ -139,7 +144,7 @@ def _search_sentence(summary: dict[str, Any]) -> str:
     )
     return (
         f"The {positive['given']:,} rows labeled {positive['name']!r} are "
-        f"{_about(positive['found'], percent)} of all; {_about(positive['unfound'])} are unfound. "
+        f"{_about(progress['found'], percent)} of all; {_about(progress['unfound'])} are unfound. "
         f"{advice}"
     )
 
@@ -177,7 +182,7 @@ def _classes_sentence(summary: dict[str, Any]) -> str:
 def advice_sentence(summary: dict[str, Any]) -> str:
     """Return whether to go on with a labelling loop; empty if that is unknown."""
     progress = summary["progress"]
-    if summary.get("positive", {}).get("found"):
+    if "recall" in progress:
         return _search_sentence(summary)
     if progress["gain"] is None:
         return ""
@@ -193,10 +198,9 @@ def progress_sentence(summary: dict[str, Any]) -> str:
     """Return where a labelling loop stands."""
     if n_checks := summary["progress"]["checks_needed"]:
         rows = "1 more random row has" if n_checks == 1 else f"{n_checks} more random rows have"
-        what = "recall" if "positive" in summary else "accuracy"
-        return f"The {what} will be known once {rows} an answer; they are among those asked."
+        return f"The accuracy will be known once {rows} an answer; they are among those asked."
     if "positive" in summary:
-        return advice_sentence(summary) or f"No row is labeled {summary['positive']['name']!r} yet."
+        return advice_sentence(summary)
     return f"{accuracy_sentence(summary)} {advice_sentence(summary)}".strip()
 
 

@@ -14,7 +14,8 @@ def as_frame(X: Table) -> pd.DataFrame:
     check_limit(X.shape[1], MAX_COLUMNS, "columns")
     if not isinstance(X, pd.DataFrame):
         X = pa.table(X).to_pandas() if hasattr(X, "columns") else pd.DataFrame(dense(X), copy=False)
-    X = X.set_axis(pd.Index([str(name) for name in X.columns], dtype=object), axis=1)
+    if not all(type(name) is str for name in X.columns.tolist()):
+        X = X.set_axis(pd.Index([str(name) for name in X.columns], dtype=object), axis=1)
     if X.columns.has_duplicates:
         raise InputError(f"Two columns are called {X.columns[X.columns.duplicated()][0]!r}.")
     return X.infer_objects()

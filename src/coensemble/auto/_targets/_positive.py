@@ -66,20 +66,25 @@ class Positive(Classes):
             return self
         y = np.r_[self.y, np.full(n_rows, 1 - self.positive)]
         weight = np.r_[self.weight, np.full(n_rows, _PRESUMED_WEIGHT)]
-        emphasis = weight / np.bincount(y, weight)[y]
+        # Chosen rows are the hardest few. In judging models they must not outweigh all the others.
+        is_hard = np.r_[(origins == CHOSEN) & ~is_positive, np.zeros(n_rows, dtype=bool)]
+        emphasis = np.where(is_hard, _PRESUMED_WEIGHT * n_rows / n_unlabeled, weight)
+        emphasis /= np.bincount(y, emphasis)[y]
         return replace(self, y=y, strata=y, weight=weight, emphasis=emphasis / emphasis.mean())
 
     def _scores(
         self, validation: Validation, inverse_temperature: float, *, assume: bool
     ) -> Scores:
-        """Return what the labels show. Found ones that are skewed count only if we `assume`."""
+        """Return what the labels show. Unless we `assume`, only the representative ones count."""
         scored = validation.scored
         held, table = (
             log_odds(temper(outputs, inverse_temperature)[:, self.positive])
             for outputs in (scored.outputs, validation.unlabeled)
         )
         origins, is_positive = validation.origins[scored.rows], self.y[scored.rows] == self.positive
-        is_known = (origins != FOUND) | np.isin(scored.rows, validation.representative.rows)
+        is_known = np.isin(scored.rows, validation.representative.rows) | (
+            assume & (origins != FOUND)
+        )
         is_typical = np.zeros(len(held), dtype=bool)
         if assume and not self._lacks_others(validation.origins):
             is_known[:] = True
@@ -103,7 +108,7 @@ class Positive(Classes):
         assert isinstance(predictor, PositivePredictor)
         conclusion = super().conclude(predictor, validation, filled, n_unlabeled)
         names, is_flagged = json_names(self.names), predictor.decide(filled) == self.positive
-        scores = (log_odds(filled[:, self.positive]) - predictor.offset) / predictor.slope
+        scores = log_odds(filled[:, self.positive])
         times, n_given = n_unlabeled / max(len(filled), 1), int(np.sum(self.y == self.positive))
         found = no_positives(names[self.positive], n_given) | {
             "other": names[1 - self.positive] if self.n_outputs == 2 else None,
@@ -112,9 +117,10 @@ class Positive(Classes):
         }
         is_measured = is_enough(validation.representative.groups)
         seen = self._scores(validation, predictor.inverse_temperature, assume=not is_measured)
+        seen = seen.calibrated(predictor.slope, predictor.offset)
         if len(filled) and is_measured and n_given:
             split = (scores[is_flagged], scores[~is_flagged])
-            found |= estimate_positives(Curve(seen, bend=True), *split, times, n_given)
+            found |= estimate_positives(Curve(seen, bend=True), *split, times)
         elif len(filled) and len(seen.typical) >= 10:
             curve = Curve(seen, bend=True)
             found["if_typical"] = count = curve.figure(curve.counts(scores, times))

@@ -90,7 +90,6 @@ class Review:
                 for name in ([] if answers.is_numbers else answers.classes.tolist())
             ],
             "figure": figure_of(summary),
-            "positive": summary.get("positive"),
             "sentence": accuracy_sentence(summary),
             "progress": progress | {"sentence": advice_sentence(summary)},
             "suspects": len(self._rows.suspects()),

@@ -12,9 +12,10 @@ function setSpan(bar, from, to) {
 }
 
 function drawFigure() {
-  const { progress, isNumbers, positive } = state;
+  const { progress, isNumbers } = state;
+  const positive = "recall" in progress;
   // A search is measured by the share of the positive rows that the answers have found.
-  const figure = positive ? (positive.found ?? { estimate: null }) : state.figure;
+  const figure = positive ? (progress.found ?? { estimate: null }) : state.figure;
   const format = isNumbers ? amount : percent;
   const isKnown = figure.estimate !== null;
   setText("n-answers", state.answers.toLocaleString("en"));
@@ -28,7 +29,7 @@ function drawFigure() {
   if (isKnown) setSpan($("range-bar").firstElementChild, ...figure.interval);
   const needed = progress.checks_needed
     ? `The ${what} shows after ${count(progress.checks_needed, "more random check")}. They come up among the rows.`
-    : `The ${what} shows once a row of “${positive?.name}” has been found.`;
+    : progress.sentence;
   const warning = figure.verdict === "no_better_than_guessing" ? "No better than guessing so far. " : "";
   setText("advice", state.open === 0 ? "Every row has an answer." : isKnown ? warning + progress.sentence : needed);
   $("advice").className = progress.advice;
