@@ -19,7 +19,7 @@ ENOUGH_LABELS = 20
 # Folds share their training rows, so held-out errors vary more than independent ones would; less
 # so in the small folds of checks. And a search is a little lucky on the rows that steer it. These
 # factors on the variance, and this many standard errors of optimism, were measured on real tables.
-_SHARED_TRAINING, _SHARED_BY_CHECKS, _LUCK = 1.5, 1.35, 0.2
+SHARED_TRAINING, _SHARED_BY_CHECKS, _LUCK = 1.5, 1.35, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ def estimate_accuracy(
     unexplained = (surprises @ surprises + foretold @ (1 - foretold) + 1) / (
         2 * len(foretold) * rate * (1 - rate) + 1
     )
-    shared = _SHARED_TRAINING if steering > 0.5 else _SHARED_BY_CHECKS
+    shared = SHARED_TRAINING if steering > 0.5 else _SHARED_BY_CHECKS
     size = effective_size(held.groups, surprises, n_filled) / (shared * unexplained)
     error = of_filled.mean()
     estimate = (1 - unseen) * max(

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logsumexp
 
+from coensemble._evidence._estimates import SHARED_TRAINING
 from coensemble._utils.typing import Array
 
 _DRAWS, _BINS = 3000, 150
@@ -75,7 +76,8 @@ class Curve:
             return log_expit(sign * self._log_odds(parameters, scores)) @ counts
 
         positive, negative, typical, (scores, counts) = self._groups
-        result = summed(*positive, 1) + summed(*negative, -1) + summed(*typical, 1)
+        result = (summed(*positive, 1) + summed(*negative, -1)) / SHARED_TRAINING
+        result += summed(*typical, 1)
         if n_typical := typical[1].sum():
             chances = log_expit(self._log_odds(parameters, scores))
             result -= n_typical * logsumexp(chances, axis=1, b=counts)

@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from coensemble._evidence._estimates import Z, is_enough, mean_or_none, no_estimate, verdict_of_gain
+from coensemble._evidence._estimates import (
+    SHARED_TRAINING,
+    Z,
+    is_enough,
+    mean_or_none,
+    no_estimate,
+    verdict_of_gain,
+)
 from coensemble._utils.typing import Array
-
-# Folds share their training rows, so their results vary more than independent rows would.
-_SHARED_TRAINING = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ def _reach(parts: Array, n_filled: int) -> float:
     """Return half an interval. One made-up row keeps it open if all agree."""
     n = len(parts)
     finite = 1 + n / n_filled if n_filled else 1
-    return float(Z * np.sqrt(_SHARED_TRAINING * finite * (parts @ parts + 1 / n**2)))
+    return float(Z * np.sqrt(SHARED_TRAINING * finite * (parts @ parts + 1 / n**2)))
 
 
 def estimate_f1(held: HeldOutTags, n_filled: int) -> dict[str, Any]:

@@ -15,17 +15,17 @@ from coensemble._utils.typing import Array
 # The power's prior is log-normal with this median and this standard deviation.
 _USUAL_POWER, _SPREAD = 1.2, 0.6
 _POWERS = np.geomspace(0.1, 12, 60)
-_DRAWS = 4000
+_DRAWS, _LAST_FINDS = 4000, 3
 
 
 def estimate_unfound(is_find: Array, n_left: int, n_found: int) -> dict[str, Any]:
     """Return the number of `unfound` rows among those left, and the share that is `found`.
 
-    `is_find` has the answers about chosen rows, oldest first. Only the later half counts, or all
-    since the last find, because the rate rises while the model is still learning the class.
+    `is_find` has the answers about chosen rows, oldest first. Only the later half counts, since
+    the rate rises while the model learns the class; or more, as far back as the last few finds.
     """
     n, rng = len(is_find), np.random.default_rng(0)
-    start = max(min(n // 2, np.flatnonzero(is_find).max(initial=n) + 1), n // 8)
+    start = np.flatnonzero(is_find)[-_LAST_FINDS:].min(initial=n // 2)
     ranks, finds = np.arange(start + 1, n + 1) / n, is_find[start:]
     ends = np.geomspace(n + 0.5, n + n_left + 0.5, 200)
     seen = (ranks ** -_POWERS[:, None]).sum(axis=1)

@@ -62,9 +62,9 @@ class PseudoLabelClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=1.0
+    unlabeled_weight : float, default=2.0
         The weight of that loss.
-    threshold : float, default=0.9
+    threshold : float, default=0.7
         The confidence from which a guess counts. The paper uses every guess.
     align : bool, default=True
         Whether guesses are rescaled to keep each class's early share, and a class that the network
@@ -85,8 +85,8 @@ class PseudoLabelClassifier(NeuralClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    unlabeled_weight: float = 1.0
-    threshold: float = 0.9
+    unlabeled_weight: float = 2.0
+    threshold: float = 0.7
     align: bool = True
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:

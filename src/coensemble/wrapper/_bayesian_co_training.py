@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize
+from sklearn.utils import Tags
 
 from coensemble._utils.checks import check_not_negative, check_positive
 from coensemble._utils.errors import InputError
@@ -27,7 +28,7 @@ class BayesianCoTrainingClassifier(ViewRegression):
         Column names or positions for each view, or how to split the columns into two.
     view_precision : "learn" or list of float, default="learn"
         How closely each view follows the consensus. "learn" maximises the labels' likelihood.
-    unlabeled_weight : float or None, default=0.1
+    unlabeled_weight : float or None, default=0.02
         The weight of all unlabeled rows together, where the labeled ones have 1. None gives each
         the weight of a labeled row, as in the paper, which harms unless the views are sound.
     noise : float, default=0.1
@@ -61,7 +62,7 @@ class BayesianCoTrainingClassifier(ViewRegression):
 
     views: Any = "random"
     view_precision: Any = "learn"
-    unlabeled_weight: float | None = 0.1
+    unlabeled_weight: float | None = 0.02
     noise: float = 0.1
     kernel: str = "gaussian"
     n_centers: int = 200
@@ -119,3 +120,9 @@ class BayesianCoTrainingClassifier(ViewRegression):
                 f"got {self.view_precision!r}."
             )
         self._solution = solve(self.view_precision_)[0]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Views of one column each, which that check's table gives, are not enough on their own.
+        tags.classifier_tags.poor_score = True
+        return tags
