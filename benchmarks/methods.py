@@ -50,7 +50,8 @@ def _prepared(data, table, n_rows):
         remainder=make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()),
         sparse_threshold=0,
     )
-    return encoder.fit_transform(X.iloc[rows]), y[rows]
+    # Codes, since some tables call a class -1, which marks the unlabeled rows.
+    return encoder.fit_transform(X.iloc[rows]), pd.factorize(y[rows], sort=True)[0]
 
 
 def errors(args, method, table, labels, seed, rows):

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from helpers import QUICK, Misbehaving, blobs, command, quick_auto
+from helpers import QUICK, Misbehaving, blobs, command, quick_auto, tickets
 from numpy.testing import assert_array_equal
 
 import coensemble as ce
 from coensemble._engines.executors import DaskExecutor, _dask
+from coensemble.auto._prepare import _embedding
 
 SETTINGS = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 
@@ -43,6 +44,17 @@ def test_a_killed_worker_costs_time_but_not_the_result(client):
     assert len(victims) == 1
     assert model.summary_["fallbacks"] == []
     assert_array_equal(remote, model.fit(X, y).label_distributions_)
+
+
+def test_the_workers_embed_the_texts(client, monkeypatch):
+    X, truth = tickets(200)
+    y = np.where(np.arange(200) < 40, truth, None)
+    model = quick_auto(candidates=[ce.Candidate("ridge", blocks=["embedding"])])
+    local = model.fit(X, y).label_distributions_
+    monkeypatch.setattr(_embedding, "_BATCH_ROWS", 50)
+    monkeypatch.setattr(_embedding, "embed_column", lambda *_: pytest.fail("embedded here"))
+    assert_array_equal(model.fit(X, y, client=client).label_distributions_, local)
+    assert model.summary_["fallbacks"] == []
 
 
 def test_a_failing_candidate_is_listed(client):

@@ -137,7 +137,9 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
             options = _WEIGHTS if self.unlabeled_weight is None else [self.unlabeled_weight]
             fits = [self._fit_em(rows, factor) for factor in options]
             # A few labels cannot tell the options apart, and then the usual one stays.
-            usual = _WEIGHTS.index(0.1 * self.counts_) if self.unlabeled_weight is None else 0
+            usual = (
+                _WEIGHTS.index(0.1 if self.counts_ else 0) if self.unlabeled_weight is None else 0
+            )
             gains = np.array([fits[usual][1] - losses for _, losses in fits])
             lowest = gains @ rows.weight - np.sqrt(gains**2 @ rows.weight)
             best = int(lowest.argmax()) if lowest.max() > 1e-6 else usual

@@ -22,7 +22,7 @@ _MAX_FITTED_ROWS = 20_000
 
 def label_components(graph: Graph, mass: Array, memberships: Array) -> Array:
     """Return the class shares of components that make the nodes' scores smoothest on the graph."""
-    is_free, prior = ~mass.any(axis=1), mass.sum(axis=0) / mass.sum()
+    is_free, prior = mass.sum(axis=1) == 0, mass.sum(axis=0) / mass.sum()
     if not is_free.any():
         return memberships.T @ mass + 1e-6 * prior
     R = memberships * is_free[:, None]

@@ -71,7 +71,8 @@ class LabelSpreadingClassifier(TransductiveClassifier):
     def _label_greedily(self, graph: Graph, mass: Array, tol: float) -> Array:
         system, labels = sparse.eye_array(len(mass)) - self.alpha * graph.normalized, mass.copy()
         shares = np.ones(mass.shape[1]) if self.balance else mass.sum(axis=0) / mass.sum()
-        is_open = ~mass.any(axis=1) & graph.reached_from(mass.any(axis=1))
+        has_label = mass.sum(axis=1) > 0
+        is_open = ~has_label & graph.reached_from(has_label)
         batch = -(-is_open.sum() // self.greedy_rounds)
         while True:
             sources = labels * graph.degrees[:, None]

@@ -99,8 +99,16 @@ class Positive(Classes):
         slope, offset = Curve(seen, bend=False).line() if len(seen.table) else (1.0, 0.0)
         cutoff, weight = best_cutoff(expit(offset + slope * seen.table)), np.ones(self.n_outputs)
         weight[self.positive] = (1 - cutoff) / cutoff
-        how = (factor, self.names, weight, base.error_rates, self.positive, slope, offset)
-        return PositivePredictor(*ensemble.parts, *how)
+        return PositivePredictor(
+            *ensemble.parts,
+            factor,
+            self.names,
+            weight,
+            base.error_rates,
+            self.positive,
+            slope,
+            offset,
+        )
 
     def conclude(
         self, predictor: Predictor, validation: Validation, filled: Array, n_unlabeled: int

@@ -144,16 +144,17 @@ class Tags(Target):
         proba = expit(slope * log_odds(np.vstack([scored.outputs, unlabeled[:2000]])) + offsets)
         thresholds = np.full(self.n_outputs, best_cutoff(proba))
         needs_one = len(self) >= ENOUGH_LABELS and bool((self.y != 0).any(axis=1).all())
-        how = (
-            slope,
-            offsets,
-            thresholds,
-            needs_one,
-            np.array([1.0, 0.0]),
-            ErrorRates.unknown(),
-            self.separator,
+        return TagPredictor(
+            *ensemble.parts,
+            classes=self.names,
+            slope=slope,
+            offsets=offsets,
+            thresholds=thresholds,
+            needs_one=needs_one,
+            sureness=np.array([1.0, 0.0]),
+            error_rates=ErrorRates.unknown(),
+            separator=self.separator,
         )
-        return TagPredictor(*ensemble.parts, self.names, *how)
 
     def _hold_out(self, scored: Scored, predictor: TagPredictor) -> HeldOutTags:
         proba = predictor.calibrate(scored.outputs)
