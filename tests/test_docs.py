@@ -49,6 +49,17 @@ def test_command_examples(tmp_path):
         assert result.returncode == 0, result.stderr
 
 
+def test_the_tutorial_fills_its_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), {}
+    for language, block in re.findall(r"^```(python|console)\n(.*?)^```", text, re.M | re.S):
+        if language == "python":
+            exec(block, names)
+        for line in re.findall(r"^\$ coensemble (.*)", block, re.M):
+            command(*shlex.split(line), cwd=tmp_path)
+    assert names["is_right"].mean() > 0.93
+
+
 def test_links_lead_somewhere_and_every_estimator_is_in_the_guide():
     texts = {page: page.read_text(encoding="utf-8") for page in PAGES}
     for page, text in texts.items():

@@ -44,6 +44,8 @@ def expected_failures(estimator):
     reason = None
     if re.search("Forest|Auto|CoLearning|TriTraining", name):
         reason = "Bootstrap samples and folds draw a weighted row whole, but repeats one by one."
+    elif is_clusterer(estimator):
+        reason = "As in scikit-learn's KMeans, the starts are drawn from rows in another order."
     elif name == "CoTrainingRegressor":
         reason = "A weighted row is one neighbour, but its repeats are several."
     elif type(estimator).__module__.startswith("coensemble.neural"):
@@ -225,6 +227,12 @@ def test_one_seed_gives_one_result(learner):
     first = getattr(learner.fit(X, y), result)
     for change in [{"n_jobs": 2}, {"n_jobs": -1}] if "n_jobs" in learner.get_params() else [{}]:
         assert_array_equal(getattr(clone(learner).set_params(**change).fit(X, y), result), first)
+
+
+def test_weights_are_not_ignored(model):
+    X, y, _ = blobs(120, keep=0.4, centers=2, spread=8)
+    shares = [model.fit(X, y, np.where(y == k, 5, 1)).predict_proba(X)[:, 1].mean() for k in (0, 1)]
+    assert shares[0] != shares[1]
 
 
 def test_metadata_routing_changes_no_weighted_result(model):

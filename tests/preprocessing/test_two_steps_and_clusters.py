@@ -149,3 +149,11 @@ def test_the_purest_clustering_follows_the_labels_where_tightness_ties():
     labels = np.eye(2)[[0, 0, 0, 0, 1, 1, 1, 1]]
     clusters = purest_k_means(X, labels, 0).predict(X)
     assert not set(clusters[:4]) & set(clusters[4:8])
+
+
+@pytest.mark.parametrize("cls", [ce.SeededKMeans, ce.ConstrainedKMeans])
+def test_a_centre_is_the_weighted_mean_of_its_rows(cls):
+    model = cls().fit([[0], [4], [20], [22]], ["a", None, "b", None], [0.3, 0.1, 1, 0])
+    assert model.cluster_centers_.ravel().tolist() == pytest.approx([1, 20])
+    assert model.labels_.tolist() == [0, 0, 1, 1]
+    assert model.inertia_ == pytest.approx(0.3 * 1 + 0.1 * 9)

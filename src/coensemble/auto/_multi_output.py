@@ -95,6 +95,7 @@ class AutoCoEnsembleMultiOutput(BaseEstimator):
         self,
         X: Table,
         y: Any,
+        sample_weight: Any = None,
         *,
         progress: Progress | None = None,
         client: Any = None,
@@ -113,7 +114,10 @@ class AutoCoEnsembleMultiOutput(BaseEstimator):
         ]:
             raise InputError(f"{listing(shared)} is in both X and y. Take the targets out of X.")
         models = self._unfitted(columns)
-        labeled = [models[name]._read(X, cells, None)[0].labeled for name, cells in columns.items()]
+        labeled = [
+            models[name]._read(X, cells, sample_weight)[0].labeled
+            for name, cells in columns.items()
+        ]
         first = next(iter(models.values()))
         limit = sum(each.time_limit or np.inf for each in models.values())
         resources = Resources(Clock(monotonic(), limit), first._n_threads, progress, client)
@@ -125,6 +129,7 @@ class AutoCoEnsembleMultiOutput(BaseEstimator):
             model.fit(
                 X,
                 columns[name],
+                sample_weight,
                 progress=lambda stage, *steps, name=name: progress(f"{name}: {stage}", *steps),
                 client=client,
                 encoded=table,

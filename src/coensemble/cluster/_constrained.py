@@ -65,9 +65,17 @@ class ConstrainedKMeans(GuidedKMeans):
     max_iter: int = 100
     random_state: Seed = None
 
-    def fit(self, X: Table, y: Any = None, *, must_link: Any = (), cannot_link: Any = ()) -> Self:
+    def fit(
+        self,
+        X: Table,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        must_link: Any = (),
+        cannot_link: Any = (),
+    ) -> Self:
         """Cluster the rows of `X`. The links are lists of pairs of rows, counted from 0."""
-        X, labels, n_clusters = self._read(X, y)
+        X, labels, weight, n_clusters = self._read(X, y, sample_weight)
         together, apart = (_pairs(each, X.shape[0]) for each in (must_link, cannot_link))
         first_of_class = labels.rows[np.unique(labels.codes, return_index=True)[1]]
         together += _pairs(np.c_[labels.rows, first_of_class[labels.codes]], X.shape[0])
@@ -83,7 +91,8 @@ class ConstrainedKMeans(GuidedKMeans):
         contested = np.setdiff1d(np.flatnonzero(np.diff(opponents.indptr)), tied)
 
         def assign(distances: Array) -> Array:
-            costs = member @ distances
+            # The smallest weight keeps a row of weight zero in its nearest cluster.
+            costs = member @ (np.maximum(weight, 1e-12 * weight.max())[:, None] * distances)
             clusters = costs.argmin(axis=1)
             clusters[contested], clusters[tied] = -1, np.arange(len(tied))
             ordered = np.sort(costs[contested], axis=1)[:, :2]
@@ -97,7 +106,7 @@ class ConstrainedKMeans(GuidedKMeans):
             first, second = apart.nonzero()
             return int(np.sum(clusters[first] == clusters[second]) // 2)
 
-        self._cluster(X, labels, n_clusters, assign, violations)
+        self._cluster(X, labels, weight, n_clusters, assign, violations)
         self.n_violations_ = violations(self.labels_)
         if self.n_violations_:
             logger.warning("%d cannot-link pairs share a cluster.", self.n_violations_)

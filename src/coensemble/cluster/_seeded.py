@@ -56,9 +56,9 @@ class SeededKMeans(GuidedKMeans):
     max_iter: int = 100
     random_state: Seed = None
 
-    def fit(self, X: Table, y: Any = None) -> Self:
+    def fit(self, X: Table, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of `X`. `y` labels some of them, and has gaps for the others."""
-        X, labels, n_clusters = self._read(X, y)
+        X, labels, weight, n_clusters = self._read(X, y, sample_weight)
 
         def assign(distances: Array) -> Array:
             clusters = distances.argmin(axis=1)
@@ -66,5 +66,5 @@ class SeededKMeans(GuidedKMeans):
                 clusters[labels.rows] = labels.codes
             return clusters
 
-        self._cluster(X, labels, n_clusters, assign)
+        self._cluster(X, labels, weight, n_clusters, assign)
         return self
