@@ -75,11 +75,22 @@ def test_boosted_trees(data):
 
 @pytest.mark.parametrize(
     "name",
-    [n for n, each in LEARNERS.items() if each.needs == "labels" and "classes" in each.predicts],
+    [
+        n
+        for n, each in LEARNERS.items()
+        if each.needs == "labels" and "classes" in each.predicts and n != "keywords"
+    ],
 )
 def test_every_learner_separates_blobs(name):
     data = labeled(3, spread=0.5)
     assert_array_equal(LEARNERS[name].fit(data)(data.X).argmax(axis=1), data.y)
+
+
+def test_keywords_weigh_the_word_that_tells_a_class():
+    y = np.arange(90) % 3
+    words = np.c_[np.eye(3)[y], np.random.default_rng(0).random((90, 200)) < 0.2]
+    model = learners.keywords(learners.Labeled(sparse.csr_array(words), y, np.ones(90), 3, 0))
+    assert model(sparse.eye_array(203, format="csr")).argmax(axis=0).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

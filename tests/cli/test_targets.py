@@ -1,6 +1,8 @@
 """The command for a positive class, tags and several targets."""
 
 import json
+from ast import literal_eval
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -77,3 +79,27 @@ def test_contradictions_get_one_line(tmp_path, truth, words, message):
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("ending", ["parquet", "jsonl", "csv"])
+def test_tags_in_lists_are_written_as_lists_and_stay_guesses(tmp_path, ending):
+    X, tags = tagged(160)
+    table = X.assign(tags=[sorted(each) if row < 80 else None for row, each in enumerate(tags)])
+    write, load = {
+        "parquet": (table.to_parquet, pd.read_parquet),
+        "jsonl": (
+            partial(table.to_json, orient="records", lines=True),
+            partial(pd.read_json, lines=True),
+        ),
+        "csv": (
+            partial(table.to_csv, index=False),
+            partial(pd.read_csv, converters={"tags": literal_eval}),
+        ),
+    }[ending]
+    write(tmp_path / f"0.{ending}")
+    for run in (0, 1):
+        words = ["-t", "tags", "--tags", ";", "-o", f"{run + 1}.{ending}", *FAST]
+        command("label", f"{run}.{ending}", *words, cwd=tmp_path)
+    filled = load(tmp_path / f"2.{ending}")
+    assert filled.tags_source.tolist() == ["given"] * 80 + ["predicted"] * 80
+    assert np.mean([list(a) == sorted(b) for a, b in zip(filled.tags, tags, strict=True)]) > 0.9

@@ -16,6 +16,7 @@ from coensemble._engines.executors import DaskExecutor, Failure
 from coensemble._model.filling._cells import unless
 from coensemble._model.filling._earlier import is_own_output, refuse_own_output
 from coensemble._model.filling._job import Job
+from coensemble._model.filling._lists import list_writer
 from coensemble._model.predictor import Ensemble, outputs_of_all
 from coensemble._tables.columns import added_columns
 from coensemble._tables.files import Edits, ParquetFolder, TableFile, open_part, write_edited
@@ -48,6 +49,11 @@ class _Columns:
             refuse_own_output(target, file.names, numbers=numbers, more=more * job.filling.explain)
         self.filler = job.filler(target)
         examples = self.filler.columns | ({f"{target}_similar": ""} if job.similar else {})
+        self._respell = None
+        if job.predictor.task == "tags" and target in file.names:
+            self._respell = list_writer(job.predictor, file, target)
+        if self._respell:
+            examples[target] = self._respell(str(job.predictor.classes[0]))
         if job.known is not None:
             examples[f"{target}_guess"] = examples[target]
         present = file.names if self._is_again else []
@@ -67,8 +73,11 @@ class _Columns:
         if job.known is not None:
             # A corrected row keeps its old guess, which shows that it was not labeled at random.
             added.append(unless(is_given, self.filler.guesses(block.outputs)))
-        columns = [np.where(is_given, block.answers, labels), *added]
-        return [*(each.tolist() for each in columns), *[[""] * len(labels)] * len(self._stale)]
+        columns = [each.tolist() for each in (np.where(is_given, block.answers, labels), *added)]
+        if self._respell:
+            for j in (0, -1) if job.known is not None else (0,):
+                columns[j] = [cell and self._respell(cell) for cell in columns[j]]
+        return [*columns, *[[""] * len(labels)] * len(self._stale)]
 
 
 def fill_file(jobs: list[Job], file: TableFile, output: Path, n_threads: int) -> list[Counter[Any]]:

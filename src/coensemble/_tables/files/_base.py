@@ -52,6 +52,8 @@ class TableFile(ABC):
     format: str
     #: The decimal mark, if the format prescribes one.
     decimal: str | None = None
+    #: Whether a cell can be a list.
+    has_lists = False
 
     def __init__(self, source: Source):
         self.source = source

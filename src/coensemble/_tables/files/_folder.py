@@ -22,6 +22,8 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 class ParquetFolder(TableFile):
     """A folder of Parquet files, which may lie in subfolders named like `year=2024`."""
 
+    has_lists = True
+
     def __init__(self, source: Source):
         from pyarrow import dataset
 

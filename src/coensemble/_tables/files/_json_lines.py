@@ -21,6 +21,8 @@ _BETWEEN_TOKENS = re.compile(r"[\s{,:]*")
 class JsonLinesFile(TableFile):
     """Objects whose keys are the columns. Output splices the labels into the lines as they were."""
 
+    has_lists = True
+
     def __init__(self, source: Source):
         super().__init__(source)
         self.notes += source.encoding_notes()

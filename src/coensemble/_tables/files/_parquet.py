@@ -59,6 +59,8 @@ class ParquetFile(TableFile):
     and a type for each that only other files have.
     """
 
+    has_lists = True
+
     def __init__(self, source: Source, keys: dict[str, Any] | None = None):
         super().__init__(source)
         self.format, self._keys, self._is_part = "parquet", keys or {}, keys is not None

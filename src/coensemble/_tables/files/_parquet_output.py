@@ -45,6 +45,12 @@ def _is_placeholder(old: pa.DataType, example: Any, *, is_part: bool) -> bool:
     return not is_part and (pa.types.is_integer(old) or pa.types.is_floating(old))
 
 
+def _spark_type(kind: pa.DataType) -> Any:
+    if pa.types.is_list(kind):
+        return {"type": "array", "elementType": _spark_type(kind.value_type), "containsNull": True}
+    return _SPARK_TYPES[str(kind)]
+
+
 def edited_schema(schema: pa.Schema, edits: Edits, empty: list[str], *, is_part: bool) -> pa.Schema:
     """Return `schema` with the added columns, and with a fitting type for the `empty` ones."""
     fields, new = {field.name: field for field in schema}, {}
@@ -61,7 +67,7 @@ def edited_schema(schema: pa.Schema, edits: Edits, empty: list[str], *, is_part:
         described = json.loads(metadata[_SPARK_KEY])
         known = {field["name"]: field for field in described["fields"]}
         for name in (name for name in edits.columns if name in new or name not in known):
-            kind = _SPARK_TYPES[str(pa.scalar(edits.columns[name]).type)]
+            kind = _spark_type(pa.scalar(edits.columns[name]).type)
             known[name] = {"name": name, "type": kind, "nullable": True, "metadata": {}}
         metadata[_SPARK_KEY] = json.dumps(described | {"fields": list(known.values())})
     return pa.schema((fields | new).values(), metadata or None)

@@ -14,6 +14,7 @@ from coensemble._tables.labels._labels import Labels, as_column
 from coensemble._tables.labels._numbers import read_amounts, read_values, why_numeric
 from coensemble._tables.labels._tags import (
     NO_TAGS,
+    as_collection,
     as_sets,
     is_collection,
     is_indicator_matrix,
@@ -29,6 +30,7 @@ __all__ = [
     "NO_TAGS",
     "Cells",
     "Labels",
+    "as_collection",
     "as_column",
     "as_sets",
     "find_positive",

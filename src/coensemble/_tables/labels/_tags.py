@@ -1,7 +1,10 @@
 """Reading and writing labels that are sets of tags."""
 
+import re
+from ast import literal_eval
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,13 +30,26 @@ def is_collection(cell: Any) -> bool:
     return isinstance(cell, _COLLECTIONS)
 
 
+def as_collection(cell: Any) -> Any:
+    """Return a cell that is a collection, or the text of one such as `["a", "b"]`; else None."""
+    if isinstance(cell, str) and cell.strip()[:1] in tuple("[{("):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            # NumPy prints no commas, and Python would join the texts into one.
+            cell = literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell.strip()))
+    return cell if is_collection(cell) else None
+
+
 def split_tags(cell: Any, separator: str) -> frozenset[Any]:
     """Return the tags of a text or a collection, without the spaces around them."""
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    parts = cell if is_collection(cell) else str(cell).split(separator.strip() or None)
+    if (parts := as_collection(cell)) is None:
+        parts = str(cell).split(separator.strip() or None)
     values = (each.item() if isinstance(each, np.generic) else each for each in parts)
-    tags = {" ".join(each.split()) if isinstance(each, str) else each for each in values} - {""}
+    tags = {" ".join(each.split()) if isinstance(each, str) else each for each in values} - {
+        "",
+        None,
+    }
     denials = {each for each in tags if str(each).lower() in _NO_TAGS_SPELLINGS}
     if denials and tags - denials:
         raise InputError(f"The label {cell!r} has tags, but also says that none apply.")
