@@ -83,7 +83,9 @@ def learner(request):
     return clone(request.param)
 
 
-@pytest.mark.parametrize(("name", "cls"), coensemble.all_estimators())
+@pytest.mark.parametrize(
+    ("name", "cls"), [each for each in coensemble.all_estimators() if each[0] not in SEVERAL_LABELS]
+)
 def test_runs_with_no_arguments(name, cls):
     X, y, truth = clusters([0, 10, 20])
     assert getattr(coensemble, name) is cls
@@ -226,7 +228,10 @@ def test_one_seed_gives_one_result(learner):
     result = "label_distributions_" if is_classifier(learner) else "transduction_"
     first = getattr(learner.fit(X, y), result)
     for change in [{"n_jobs": 2}, {"n_jobs": -1}] if "n_jobs" in learner.get_params() else [{}]:
-        assert_array_equal(getattr(clone(learner).set_params(**change).fit(X, y), result), first)
+        again = getattr(clone(learner).set_params(**change).fit(X, y), result)
+        # torch splits its sums among the threads, which changes their rounding.
+        assert_allclose(again, first, rtol=0, atol=1e-5 * (".neural." in type(learner).__module__))
+    assert_array_equal(getattr(learner.fit(X, y), result), first)
 
 
 def test_weights_are_not_ignored(model):

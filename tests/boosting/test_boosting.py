@@ -71,11 +71,22 @@ def test_without_the_unlabeled_term_it_is_one_adaboost_per_view(model, views):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_loss_never_rises(cls, n_classes):
     X, y, _ = blobs(centers=n_classes, spread=6)
-    rounds = pd.DataFrame(cls(n_estimators=15, random_state=0).fit(X, y).rounds_)
+    model = cls(n_estimators=15, random_state=0)
+    # A warm-up has another loss, and weights by confidence descend on none.
+    published = {"warm_up": 0, "weighting": "margin"}
+    model.set_params(**{k: v for k, v in published.items() if k in model.get_params()})
+    rounds = pd.DataFrame(model.fit(X, y).rounds_)
     assert rounds.rows.max() > 0
     for _, history in rounds.groupby("class", dropna=False):
         assert len(history) > 1
         assert all(later <= earlier * (1 + 1e-9) for earlier, later in pairwise(history.loss))
+
+
+@pytest.mark.parametrize(("spread", "n_supervised"), [(9, 5), (0.1, 1)])
+def test_a_warm_up_lasts_its_share_of_the_rounds_or_until_a_member_is_perfect(spread, n_supervised):
+    X, y, _ = blobs(centers=2, spread=spread)
+    model = ce.AssembleClassifier(STUMP, n_estimators=10, warm_up=0.5, random_state=0).fit(X, y)
+    assert min(each["round"] for each in model.rounds_ if each["rows"]) == n_supervised + 1
 
 
 def test_msabs_loss_and_exact_step():

@@ -91,8 +91,8 @@ class AssembleClassifier(Booster):
     learning_rate : float, default=0.2
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
     warm_up : float, default=0.3
-        The share of the rounds that see the labeled rows alone. The paper has none, and then the
-        first, poor members label the other rows, and later ones learn their mistakes.
+        The share of the rounds that see the labeled rows alone, or fewer once a member makes no
+        mistake. The paper has none, and then the first, poor members label the other rows.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     random_state : int, RandomState or None, default=None

@@ -125,10 +125,19 @@ class Booster(MetaClassifier):
         if make_supervised is not None:
             n_first, labeled = int(self.warm_up * self.n_estimators), np.arange(task.n_labeled)
             supervised = make_supervised(replace(task, weight=task.weight[labeled]))
-            self._add_members(take(X, labeled), fitters, supervised, ensemble, rounds[:n_first])
+            X_labeled = take(X, labeled)
+            for n_done in rounds[:n_first]:
+                self._add_members(
+                    X_labeled, fitters, supervised, ensemble, range(n_done, n_done + 1)
+                )
+                # More members like one that makes no mistake would only fix its boundary in place.
+                if ensemble.members and np.array_equal(
+                    ensemble.members[-1].predict(X_labeled), task.y
+                ):
+                    break
             for member, record in zip(ensemble.members, ensemble.rounds, strict=True):
                 objective.add(record["view"], member.predict(X), record["step"])
-            rounds = rounds[n_first:]
+            rounds = rounds[n_done:]
         if not self._add_members(X, fitters, objective, ensemble, rounds):
             ensemble.stop_reason = "no_descent"
         if not ensemble.members:

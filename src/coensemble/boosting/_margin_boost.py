@@ -58,9 +58,9 @@ class MarginBoostClassifier(Booster):
         The most rounds.
     unlabeled_weight : float, default=0.1
         The weight of all unlabeled rows together, where the labeled ones have 1.
-    warm_up : float, default=0.5
-        The share of the rounds that see the labeled rows alone. The paper has none, and then the
-        first, poor members label the other rows, and later ones learn their mistakes.
+    warm_up : float, default=0.2
+        The share of the rounds that see the labeled rows alone, or fewer once a member makes no
+        mistake. The paper has none, and then the first, poor members label the other rows.
     sample_ratio : float, default=1.0
         The most unlabeled rows that a member is fitted on, per labeled row.
     n_jobs : int, default=None
@@ -91,7 +91,7 @@ class MarginBoostClassifier(Booster):
     _: KW_ONLY
     n_estimators: int = 50
     unlabeled_weight: float = 0.1
-    warm_up: float = 0.5
+    warm_up: float = 0.2
     sample_ratio: float = 1.0
     n_jobs: int | None = None
     random_state: Seed = None

@@ -106,7 +106,7 @@ class NeuralClassifier(Network, SemiSupervisedClassifier):
         Whether to hide a tenth of the labels, and keep the state with their least log loss. "auto"
         does so from 5,000 labels.
     device : str or torch.device, default="auto"
-        "auto" is an accelerator if there is one. Results repeat exactly on a CPU.
+        "auto" is an accelerator if there is one. On a CPU, one seed and `n_jobs` give one result.
     verbose : bool, default=False
         Whether to show a progress bar.
     n_jobs : int, default=None
