@@ -125,7 +125,7 @@ def test_the_supervised_search_sees_no_unlabeled_row_and_has_the_same_budget():
 
 
 SPACE = [
-    *(Candidate(name) for name in LEARNERS if name != "neural"),
+    *(Candidate(name) for name in LEARNERS if name not in ("neural", "keywords")),
     Candidate("ridge", "kernel", smooth=0.7),
     Candidate("harmonic", "none", smooth=0.5),
     Candidate("neural", n_steps=40),

@@ -36,11 +36,6 @@ def test_placeholders_and_typos_stay_as_typed_and_only_filled_rows_are_counted(t
     assert {each["name"]: each["filled"] for each in classes} == {"Billing": 15, "-": 14, "N/A": 15}
 
 
-def test_a_second_target_is_refused(tmp_path):
-    result = command("label", "t.csv", "-t", "team", "-t", "urgency", cwd=tmp_path)
-    assert "team and urgency" in result.stderr
-
-
 def test_predict_reads_what_a_spreadsheet_made_of_codes_and_dates(tmp_path):
     days = pd.Timestamp("2022-01-01") + pd.to_timedelta(np.arange(80) * 9, "D")
     frame = pd.DataFrame({"code": ["00123", "00456"] * 40, "day": days.strftime("%Y-%m-%d")})

@@ -56,7 +56,7 @@ def save(frame, path):
 
 def label(table, *answers, output="out.csv", filling=None, **more):
     outputs = _label.Outputs(Path(output), None, None, None)
-    filled = _label.fill(
+    _, [filled] = _label.fill(
         *options(table, *answers, **more), LEARNING, filling or Filling(), outputs, None
     )
     return read(output), filled.summary

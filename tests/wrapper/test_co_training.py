@@ -97,7 +97,9 @@ def test_each_accepted_batch_raises_the_worth_of_the_training_set(model):
 
 def test_rasco_with_one_full_subspace_is_self_training_with_quotas():
     X, y, _ = blobs(spread=5)
-    rasco = ce.RascoClassifier(GaussianNB(), n_estimators=1, max_features=1.0, n_iter=4, growth=0.5)
+    rasco = ce.RascoClassifier(
+        GaussianNB(), n_estimators=1, max_features=1.0, n_iter=4, growth=0.5, selection="confident"
+    )
     alone = ce.SelfTrainingClassifier(
         GaussianNB(), threshold=0, n_iter=4, max_pl=30, class_quotas=True
     )

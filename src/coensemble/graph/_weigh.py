@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize, sparse
 
-from coensemble._utils.errors import InputError
+from coensemble._utils.limits import check_limit
 from coensemble._utils.linalg import at_most, by_blocks, softmax
 from coensemble._utils.typing import Array, Matrix
 from coensemble.graph._construct import Edges, inner_products, nonnegative_minimum
@@ -73,7 +73,8 @@ def adaptive(nodes: Matrix, edges: Edges, decay: float, n_steps: int = 30) -> sp
     The widths are those with which each node's neighbours, so weighted, best restore it.
     """
     if sparse.issparse(nodes):
-        raise InputError("weighting='adaptive' needs dense rows.")
+        check_limit(np.prod(nodes.shape), _MAX_OFFSETS, "sparse cells for weighting='adaptive'")
+        nodes = nodes.toarray()
     width = edges.index.shape[1] * nodes.shape[1]
     start = np.log(max(decay, 1e-12) / max(edges.reach.mean(), 1e-12))
     logs, linked = np.full(nodes.shape[1], start), np.flatnonzero(edges.kept.any(axis=1))
