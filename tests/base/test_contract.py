@@ -44,8 +44,6 @@ def expected_failures(estimator):
     reason = None
     if re.search("Forest|Auto|CoLearning|TriTraining", name):
         reason = "Bootstrap samples and folds draw a weighted row whole, but repeats one by one."
-    elif is_clusterer(estimator):
-        reason = "As in scikit-learn's KMeans, the starts are drawn from rows in another order."
     elif name == "CoTrainingRegressor":
         reason = "A weighted row is one neighbour, but its repeats are several."
     elif type(estimator).__module__.startswith("coensemble.neural"):
@@ -229,13 +227,20 @@ def test_one_seed_gives_one_result(learner):
     first = getattr(learner.fit(X, y), result)
     for change in [{"n_jobs": 2}, {"n_jobs": -1}] if "n_jobs" in learner.get_params() else [{}]:
         again = getattr(clone(learner).set_params(**change).fit(X, y), result)
-        # torch splits its sums among the threads, which changes their rounding.
-        assert_allclose(again, first, rtol=0, atol=1e-5 * (".neural." in type(learner).__module__))
+        if ".neural." in type(learner).__module__:
+            # torch splits its sums among the threads, which changes their rounding.
+            assert_allclose(again, first, rtol=0, atol=1e-5)
+        else:
+            assert_array_equal(again, first)
     assert_array_equal(getattr(learner.fit(X, y), result), first)
 
 
 def test_weights_are_not_ignored(model):
+    if isinstance(model, coensemble.MinCutClassifier | coensemble.MarkovFieldClassifier):
+        pytest.skip("A label is a hard constraint, so its weight counts only among equal rows.")
     X, y, _ = blobs(120, keep=0.4, centers=2, spread=8)
+    # With few columns, a randomised tree has no splits to choose between.
+    X = np.c_[X, np.random.default_rng(0).normal(size=(120, 14))]
     shares = [model.fit(X, y, np.where(y == k, 5, 1)).predict_proba(X)[:, 1].mean() for k in (0, 1)]
     assert shares[0] != shares[1]
 
