@@ -1,4 +1,4 @@
-"""What each part of the default search contributes: the change in error when it is left out.
+"""What each part of the search contributes: the change in error when it is left out.
 
 Parts are taken away from selection, so the students keep the teachers that they had.
 """
@@ -21,15 +21,15 @@ PARTS = {
     "learned distances": lambda t: t.candidate.distance is not None,
     "kernel members": lambda t: t.candidate.learner in ("kernel_ridge", "svm"),
     "trees": lambda t: t.candidate.learner in ("forest", "boosting", "co_forest"),
-    "Bayesian optimisation": lambda t: t.is_tuned,
+    "tuning": lambda t: t.is_tuned,
 }
 
 
 def measure(args, table, seed):
     logging.disable()
     warnings.simplefilter("ignore")
-    problem, truth = make_problem(args, table, 0.1, seed)
-    outcome = search(problem)
+    problem, truth = make_problem(args, table, 0.1, seed, args.rows)
+    outcome = search(problem, n_trials=args.trials)
     trials, unguarded = outcome.finished, outcome.unguarded.weights[-1]
     weights = {
         name: weights_among(problem, trials, lambda trial, part=part: not part(trial))
@@ -38,37 +38,24 @@ def measure(args, table, seed):
     best = np.argmin([trial.loss for trial in trials])
     weights["the ensemble, for its best member"] = np.arange(len(trials)) == best
     weights |= {"nothing": unguarded, "guarded": outcome.final.weights[-1]}
-    errors = {name: error_of(problem, truth, trials, each) for name, each in weights.items()}
-    return errors | {"binary": problem.n_classes == 2}
-
-
-def measure_longer(args, table, seed, n_trials):
-    logging.disable()
-    warnings.simplefilter("ignore")
-    problem, truth = make_problem(args, table, 0.1, seed)
-    outcome = search(problem, n_trials=n_trials)
-    return {"error": error_of(problem, truth, outcome.finished, outcome.final.weights[-1])}
+    return {name: error_of(problem, truth, trials, each) for name, each in weights.items()}
 
 
 def main():
     parser = make_parser(__doc__)
-    parser.add_argument("--trials", type=int, help="also compare a search with so many proposals")
+    parser.add_argument("--trials", type=int, default=8, help="how many candidates to tune")
+    parser.add_argument("--rows", type=int, default=1500, help="cut each table to so many")
     args = parser.parse_args()
     results = Results(args.results / "ablation.jsonl")
     keys = [{"table": table, "seed": seed} for seed in args.seeds for table in table_names(args)]
     results.measure_all(partial(measure, args), keys)
-    for binary, runs in results.frame().set_index(["table", "seed"]).groupby("binary"):
-        parts = runs.columns.drop(["binary", "nothing", "guarded"])
-        rows = {name: compare(runs[name], runs.nothing) for name in parts}
-        rows["the guard"] = compare(runs.nothing, runs.guarded)
-        show(f"{'Binary' if binary else 'Multiclass'} tables, without", pd.DataFrame(rows).T)
-    if args.trials:
-        longer = Results(args.results / "longer.jsonl")
-        longer.measure_all(
-            partial(measure_longer, args), [k | {"n_trials": args.trials} for k in keys]
-        )
-        ours, default = (each.frame().set_index(["table", "seed"]) for each in (longer, results))
-        show("The longer search, against", pd.Series(compare(ours.error, default.guarded)))
+    runs = results.frame().set_index(["table", "seed"])
+    rows = {
+        name: compare(runs[name], runs.nothing)
+        for name in runs.columns.drop(["nothing", "guarded"])
+    }
+    rows["the guard"] = compare(runs.nothing, runs.guarded)
+    show("The change in error without", pd.DataFrame(rows).T)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,9 @@ def sslearn(name, X, y):
         "Rasco": {"base_estimator": tree(), "n_estimators": 30, "max_iterations": 10},
         "DemocraticCoLearning": {"base_estimator": [tree(4), tree(6), tree(8)]},
     }
-    model = getattr(import_module("sslearn.wrapper"), name)(random_state=0, **settings[name])
+    model = getattr(import_module("sslearn.wrapper"), name.split(":")[0])(
+        random_state=0, **settings.get(name, {})
+    )
     return lambda: model.fit(X, y).predict(X[y < 0])
 
 

@@ -33,6 +33,7 @@ def measure(args, table, seed):
     result = {"seconds": time.perf_counter() - start, "ours": rmse(model.transduction_)}
     low, high = model.transduction_intervals_.T
     result["coverage"] = np.mean(((low <= truth) & (truth <= high))[hidden])
+    result["tuned"] = rmse(ce.AutoCoEnsembleRegressor(n_trials=8).fit(X, y).transduction_)
     result["supervised"] = supervised(ce.AutoCoEnsembleRegressor(), X)
     result["forest"] = supervised(RandomForestRegressor(random_state=0), numbers)
     result["lightgbm"] = supervised(LGBMRegressor(verbose=-1), numbers)

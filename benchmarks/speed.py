@@ -139,8 +139,12 @@ def peers(args):
     races = {
         "sslearn CoForest": (co_forest, real(args, "letter") if args.data else three),
         "sslearn TriTraining": (with_trees(ce.TriTrainingClassifier), three),
+        "sslearn TriTraining:defaults": (ce.TriTrainingClassifier(random_state=0), three),
+        "sslearn Rasco:defaults": (ce.RascoClassifier(random_state=0), three),
         "sslearn Rasco": (
-            with_trees(ce.RascoClassifier, n_estimators=30, n_iter=10, growth=0.006),
+            with_trees(
+                ce.RascoClassifier, n_estimators=30, n_iter=10, growth=0.006, selection="confident"
+            ),
             three,
         ),
         "sslearn DemocraticCoLearning": (
