@@ -304,3 +304,13 @@ def test_a_network_uses_as_many_threads_as_it_is_given():
         model.fit([[0], [1], [2]], [0, 1, -1])
     assert seen == [(1, 64 + 3 * 128), (2, 64 + 3 * 128)]
     assert torch.get_num_threads() == before
+
+
+def test_aligned_guesses_return_to_the_early_class_shares():
+    objective = PseudoLabel(odds(), None, 0.9, align=True)
+    objective.set_class_shares(torch.tensor([0.5, 0.5]), 0)
+    objective.progress = 1.0
+    for _ in range(500):
+        proba, thresholds = objective._aligned(torch.tensor([[0.8, 0.2]]))
+    assert_allclose(proba, [[0.5, 0.5]], atol=1e-3)
+    assert_allclose(thresholds, [0.9, 0.9], atol=1e-3)

@@ -62,13 +62,13 @@ class PseudoLabelClassifier(NeuralClassifier):
 
     Parameters
     ----------
-    unlabeled_weight : float, default=2.0
+    unlabeled_weight : float, default=1.0
         The weight of that loss.
-    threshold : float, default=0.7
+    threshold : float, default=0.9
         The confidence from which a guess counts. The paper uses every guess.
-    align : bool, default=True
+    align : bool, default=False
         Whether guesses are rescaled to keep each class's early share, and a class that the network
-        is less sure of gets a lower threshold. Otherwise the easiest class can swallow the others.
+        is less sure of gets a lower threshold. Try it if one class swallows the others.
     **others
         See `coensemble.neural.NeuralClassifier`, which also lists the attributes.
 
@@ -85,9 +85,9 @@ class PseudoLabelClassifier(NeuralClassifier):
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    unlabeled_weight: float = 2.0
-    threshold: float = 0.7
-    align: bool = True
+    unlabeled_weight: float = 1.0
+    threshold: float = 0.9
+    align: bool = False
 
     def _objective(self, rows: Data, data: TrainingSet) -> Supervised:
         check_scalar(self.threshold, "threshold", Real, min_val=0, max_val=1)
