@@ -105,7 +105,7 @@ def test_unfound_rows_follow_from_how_the_finds_thin_out():
         held.append(low <= finds[300:].sum() <= high)
     assert np.mean(held) >= 0.85
     assert estimate_unfound(ranks[:400] <= 50, 4600, 50)["found"]["interval"][0] > 0.9
-    assert estimate_unfound(ranks[:400] % 8 == 0, 4600, 50)["found"]["interval"][1] < 0.6
+    assert estimate_unfound(ranks[:400] % 8 == 0, 4600, 50)["found"]["estimate"] < 0.3
 
 
 def test_the_loop_finds_a_rare_class_beyond_its_pool_and_says_when_to_stop(monkeypatch):

@@ -33,11 +33,12 @@ def estimate_unfound(is_find: Array, n_left: int, n_found: int) -> dict[str, Any
     logs = -_POWERS * np.log(ranks[finds]).sum() - finds.sum() * np.log(seen)
     chance = softmax(logs - (np.log(_POWERS / _USUAL_POWER) / _SPREAD) ** 2 / 2)
     rates = rng.gamma(finds.sum() + 0.5, size=_DRAWS) * rng.choice(ahead / seen, _DRAWS, p=chance)
-    middle, low, high = (
-        np.quantile(np.minimum(rng.poisson(rates), n_left), [0.5, 0.05, 0.95]).round().tolist()
-    )
-    shares = [n_found / (n_found + each) for each in (middle, high, low)]
+    middle, most = np.quantile(np.minimum(rng.poisson(rates), n_left), [0.5, 0.95]).round().tolist()
+    # A class that stands apart runs out all at once, so none may be left however the finds went.
     return {
-        "unfound": {"estimate": middle, "interval": [low, high]},
-        "found": {"estimate": shares[0], "interval": shares[1:]},
+        "unfound": {"estimate": middle, "interval": [0.0, most]},
+        "found": {
+            "estimate": n_found / (n_found + middle),
+            "interval": [n_found / (n_found + most), 1.0],
+        },
     }
