@@ -41,10 +41,7 @@ def onnx_model(files: Files) -> Callable[[Array], Array]:
 
 
 def torch_model(files: Files) -> Callable[[Array], Array]:
-    """Return a function from a transformers model's input, (1, ...), to its last states.
-
-    It runs on an accelerator if torch has one.
-    """
+    """Return a function from a transformers model's input, (1, ...), to its last states."""
     os.environ.setdefault("USE_HUB_KERNELS", "NO")  # some architectures fetch code unasked
     import torch
     from safetensors.torch import load_file
@@ -76,14 +73,11 @@ def torch_model(files: Files) -> Callable[[Array], Array]:
     if missing := [key for key in report["missing_keys"] if not key.startswith("pooler")]:
         raise ValueError(f"the weights lack {min(missing)}")
 
-    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-    model.to(device)
-
     def run(values: Array) -> Array:
         if torch.get_num_threads() != 1:
             torch.set_num_threads(1)
         with torch.inference_mode():
-            return model(torch.tensor(values, device=device)).last_hidden_state[0].numpy(force=True)
+            return model(torch.tensor(values)).last_hidden_state[0].numpy()
 
     return run
 
