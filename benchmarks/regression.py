@@ -33,7 +33,6 @@ def measure(args, table, seed):
     result = {"seconds": time.perf_counter() - start, "ours": rmse(model.transduction_)}
     low, high = model.transduction_intervals_.T
     result["coverage"] = np.mean(((low <= truth) & (truth <= high))[hidden])
-    result["tuned"] = rmse(ce.AutoCoEnsembleRegressor(n_trials=8).fit(X, y).transduction_)
     result["supervised"] = supervised(ce.AutoCoEnsembleRegressor(), X)
     result["forest"] = supervised(RandomForestRegressor(random_state=0), numbers)
     result["lightgbm"] = supervised(LGBMRegressor(verbose=-1), numbers)
@@ -47,13 +46,34 @@ def measure(args, table, seed):
     return result
 
 
+def tuning(args, table, seed):
+    """The error on 1,500 rows, with and without tuned candidates, and that of a default forest."""
+    X = pd.read_parquet(args.data / "regression" / f"{table}.parquet")
+    X = X.sample(frac=1, random_state=seed).head(1500)
+    truth = X.pop("target").to_numpy()
+    hidden = pd.isna(y := hide_labels(truth, random_state=seed))
+    filled = {
+        name: ce.AutoCoEnsembleRegressor(n_trials=n, time_limit=None).fit(X, y).transduction_
+        for name, n in {"ours": None, "tuned": 8}.items()
+    }
+    forest = RandomForestRegressor(random_state=0).fit(as_numbers(X)[~hidden], truth[~hidden])
+    filled["forest"] = forest.predict(as_numbers(X))
+    return {k: float(np.sqrt(np.mean((v - truth)[hidden] ** 2))) for k, v in filled.items()}
+
+
 def main():
-    args = make_parser(__doc__).parse_args()
-    results = Results(args.results / "regression.jsonl")
+    parser = make_parser(__doc__)
+    parser.add_argument("--tuning", action="store_true", help="measure what tuning gains instead")
+    args = parser.parse_args()
+    results = Results(args.results / ("tuning.jsonl" if args.tuning else "regression.jsonl"))
     for table in args.tables or sorted(path.stem for path in args.data.glob("regression/*")):
         for seed in args.seeds:
-            results.measure(partial(measure, args), table=table, seed=seed)
+            results.measure(
+                partial(tuning if args.tuning else measure, args), table=table, seed=seed
+            )
     means = results.frame().drop(columns="seed").groupby("table").mean()
+    if args.tuning:
+        return show("Root mean squared error", means.round(3))
     show(
         "Root mean squared error, and what the claims are worth",
         means.drop(columns=SINGLE).round(3),
