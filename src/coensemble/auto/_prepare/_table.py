@@ -103,16 +103,17 @@ class EncodedTable:
             return self.others.features_of(rows)
         return encode(self.encoder, take(self.X, rows))
 
+    def _batches(self, rows: Array) -> list[Table]:
+        parts = np.array_split(rows, 1 + len(rows) // _BATCH_ROWS)
+        return [take(self.X, some) for some in parts if len(some)]
+
     def with_all_rows(self, resources: Resources) -> Self:
         """Return this table with every row of `X` among its `others`."""
         rest = np.setdiff1d(np.arange(self.X.shape[0]), self.rows)
-        batches, parts = np.array_split(rest, 1 + len(rest) // _BATCH_ROWS), [self.features]
-        rows, encode_some = (
-            [take(self.X, some) for some in batches if len(some)],
-            partial(encode, self.encoder),
-        )
+        batches, parts = self._batches(rest), [self.features]
         with ThreadPoolExecutor(resources.n_threads) as threads:
-            for part in (threads if resources.client is None else resources).map(encode_some, rows):
+            pool = threads if resources.client is None else resources
+            for part in pool.map(partial(encode, self.encoder), batches):
                 resources.progress("Encoding the other rows", len(parts), len(batches))
                 parts.append(part)
         every = replace(
@@ -126,10 +127,7 @@ class EncodedTable:
         if not self.has(rows):
             if resources.client is None or not self.encoder_names:
                 return predictor.outputs(take(self.X, rows), n_threads)
-            parts = [
-                take(self.X, some) for some in np.array_split(rows, 1 + len(rows) // _BATCH_ROWS)
-            ]
-            return np.vstack(list(resources.map(predictor.outputs, parts)))
+            return np.vstack(list(resources.map(predictor.outputs, self._batches(rows))))
         return in_chunks(
             lambda some: predictor.outputs_from(self.features_of(some), take(self.X, some)),
             rows,
