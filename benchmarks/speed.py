@@ -153,7 +153,7 @@ def peers(args):
         ),
         "lamda Tri_Training": (with_trees(ce.TriTrainingClassifier), binary),
         "lamda Assemble": (
-            with_trees(ce.AssembleClassifier, n_estimators=20, weighting="margin", warm_up=0),
+            with_trees(ce.AssembleClassifier, n_estimators=20),
             binary,
         ),
         "lamda SemiBoost": (with_trees(ce.SemiBoostClassifier, n_estimators=20), binary),
@@ -176,17 +176,21 @@ def graphs(args):
 def race(args, races, hide):
     rows = {}
     for name, (model, (X, truth)) in races.items():
-        if python := getattr(args, name.split()[0]):
-            y = hide(truth)
-            seconds = best_time(lambda m=model, X=X, y=y: m.fit(X, y))[0]
-            [theirs] = run_peer(python, name, X, [y])
-            rows[name] = {
-                "ours, s": seconds,
-                "theirs, s": theirs["seconds"],
-                "faster by": theirs["seconds"] / seconds,
-                "error": np.mean((model.transduction_ != truth)[y < 0]),
-                "their error": np.mean(theirs["labels"] != truth[y < 0]),
-            }
+        if (python := getattr(args, name.split()[0])) and args.only in name:
+            # Each split keeps the labels of another stretch of the rows, which are in random order.
+            shifts = len(truth) * np.arange(args.splits) // args.splits
+            ys = [np.roll(hide(np.roll(truth, -shift)), shift) for shift in shifts]
+            runs = [
+                {
+                    "ours, s": best_time(lambda m=model, X=X, y=y: m.fit(X, y))[0],
+                    "theirs, s": theirs["seconds"],
+                    "error": np.mean((model.transduction_ != truth)[y < 0]),
+                    "their error": np.mean(theirs["labels"] != truth[y < 0]),
+                }
+                for y, theirs in zip(ys, run_peer(python, name, X, ys), strict=True)
+            ]
+            rows[name] = mean = pd.DataFrame(runs).mean()
+            mean["faster by"] = mean["theirs, s"] / mean["ours, s"]
     show("Fitting and filling, against peers", pd.DataFrame(rows).T.round(3))
 
 
@@ -195,6 +199,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("--data", type=Path, help="folder with classification/, for real tables")
+    parser.add_argument("--splits", type=int, default=1, help="sets of labels in each race")
+    parser.add_argument("--only", default="", help="only the races with this in their name")
     add_peers(parser)
     args = parser.parse_args()
     parts[args.part](args)

@@ -73,7 +73,7 @@ def test_the_loss_never_rises(cls, n_classes):
     X, y, _ = blobs(centers=n_classes, spread=6)
     model = cls(n_estimators=15, random_state=0)
     # A warm-up has another loss, and weights by confidence descend on none.
-    published = {"warm_up": 0, "weighting": "margin"}
+    published = {"warm_up": 0, "weighting": "margin", "penalty": "exponential"}
     model.set_params(**{k: v for k, v in published.items() if k in model.get_params()})
     rounds = pd.DataFrame(model.fit(X, y).rounds_)
     assert rounds.rows.max() > 0
@@ -223,3 +223,14 @@ TREE = DecisionTreeClassifier(max_depth=4)
 def test_a_gain_where_the_assumption_holds(model, table):
     [result] = compare([model], *table(), fractions=[0.04], seeds=range(8)).itertuples()
     assert result.error < result.baseline_error
+
+
+def test_bounded_agreement_draws_a_dissenting_view_to_the_mean():
+    objective = objective_of(ce.AgreementBoostClassifier(), 2)[0]
+    objective.add(0, np.r_[objective.task.y, np.ones(36, int)], 3.0)
+    objective.add(1, np.r_[objective.task.y, np.zeros(36, int)], 1.0)
+    targets = objective.targets(1)
+    assert_array_equal(targets.y[24:], 1)
+    # The mean margin is 1, and the view's own is -1.
+    wanted = 0.5 * 2 * np.tanh(1) ** 3 * (np.exp(-3) + np.exp(-1)) / 2
+    assert targets.weight[24:].sum() == pytest.approx(wanted)

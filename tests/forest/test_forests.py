@@ -243,3 +243,12 @@ def test_an_oblique_forest_fits_its_labels_and_gains_from_a_gap():
     model = ObliqueForestClassifier(20, random_state=0)
     assert model.fit(X, truth).score(X, truth) == 1
     assert added(model, X, y, truth) > 0.05
+
+
+def test_an_oblique_split_prefers_parting_the_labels_to_a_gap_that_does_not():
+    rng, y = np.random.default_rng(0), np.r_[np.repeat([0, 1], 10), np.full(400, -1)]
+    telling = np.r_[np.linspace(-1, -0.1, 10), np.linspace(0.1, 1, 10), rng.uniform(-1, 1, 400)]
+    # Most unlabeled rows are in a cluster of their own, with a single label.
+    clustered = rng.normal(0, 0.1, 420) + 5 * np.r_[1, np.zeros(19), np.arange(400) > 10]
+    columns = np.array([clustered, telling], "f4")
+    assert best_split(columns, np.arange(420), y, np.ones(420), np.arange(2), 3)[0] == 1

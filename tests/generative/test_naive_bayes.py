@@ -40,3 +40,11 @@ def test_topics_gain_and_labels_across_them_do_not_lose(hybrid):
     y = np.where(np.arange(600) < 60, across, -1)
     assert added(model, X, y, across) > -0.02
     assert added(NaiveBayesEMClassifier(unlabeled_weight=1), X, y, across) < -0.02
+
+
+def test_naive_bayes_trusts_unlabeled_rows_unasked_only_where_words_outnumber_labels():
+    for n_words, weight in [(30, 0.1), (4, 0.0)]:
+        truth = np.arange(200) % 2
+        X = np.eye(n_words)[truth]
+        model = NaiveBayesEMClassifier().fit(X, np.where(np.arange(200) < 10, truth, -1))
+        assert model.unlabeled_weight_ == weight

@@ -214,7 +214,7 @@ def test_bayesian_co_training_is_the_dense_gaussian_process():
     X, truth = two_views()
     X, truth, halves = X[:60, :6], truth[:60], [[0, 1, 2], [3, 4, 5]]
     model = ce.BayesianCoTrainingClassifier(
-        views=halves, view_precision=[2, 5], unlabeled_weight=None, kernel="linear"
+        views=halves, view_precision=[2, 5], unlabeled_weight=None, noise=0.1, kernel="linear"
     )
     model.fit(X, np.where(np.arange(60) < 20, truth, -1))
     features = model._features(X)

@@ -7,11 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from coensemble._utils.checks import check_option
 from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Seed
 from coensemble.base import TrainingSet
 from coensemble.boosting._loop import Booster
-from coensemble.boosting._objective import MAX_STEP, Objective, Targets, Task, line_search
+from coensemble.boosting._objective import (
+    MAX_STEP,
+    Objective,
+    Targets,
+    Task,
+    binary_step_rule,
+    line_search,
+)
 from coensemble.meta import make_views, on_views
 
 
@@ -58,6 +66,28 @@ class _Variance(Objective):
         return line_search(loss, MAX_STEP / 2)
 
 
+class _BoundedVariance(_Variance):
+    """As its base, but each view is drawn to the mean of all, as far as that mean is sure.
+
+    The exponential of the variance soon outweighs the labels, and most where the views are in
+    doubt. Here a row's pull is bounded, and the labeled rows alone decide a member's step.
+    """
+
+    def loss(self) -> float:
+        return float(self.margin_terms.sum())
+
+    def targets(self, view: int) -> Targets:
+        F = np.array([self.margins(v)[self.task.n_labeled :] for v in range(len(self.total))])
+        consensus = np.tanh(F.mean(axis=0))
+        pull = self.unlabeled * consensus**2 * (consensus - np.tanh(F[view]))
+        labeled = self.task.signs * self.margin_terms[view]
+        return self.task.gradient_targets(np.r_[labeled, self.loss() / len(F) * pull])
+
+    def step(self, view: int, predicted: Array) -> float:
+        is_right, terms = predicted[: self.task.n_labeled] == self.task.y, self.margin_terms[view]
+        return binary_step_rule(terms @ is_right, terms @ ~is_right)
+
+
 @dataclass(eq=False, repr=False)
 class AgreementBoostClassifier(Booster):
     """One AdaBoost per view or learner, with a penalty on their variance on unlabeled rows.
@@ -77,7 +107,10 @@ class AgreementBoostClassifier(Booster):
         (the default), by what each tells of the labels, as principal components, or so that
         each half tells the class.
         None gives all columns to each of several estimators.
-    unlabeled_weight : float, default=0.001
+    penalty : {"bounded", "exponential"}, default="bounded"
+        "exponential" is the paper's: the exponential of the variance, which needs a weight near
+        0.001. "bounded" draws each view to their mean on the rows that the mean is sure of.
+    unlabeled_weight : float, default=0.5
         The weight of all unlabeled rows together, where the labeled ones have 1.
     learning_rate : float, default=0.2
         A factor on every step. The paper has 1, at which the first members can freeze the labels.
@@ -114,7 +147,8 @@ class AgreementBoostClassifier(Booster):
     _: KW_ONLY
     n_estimators: int = 50
     views: Any = "random"
-    unlabeled_weight: float = 0.001
+    penalty: str = "bounded"
+    unlabeled_weight: float = 0.5
     learning_rate: float = 0.2
     warm_up: float = 0.5
     sample_ratio: float = 1.0
@@ -122,7 +156,9 @@ class AgreementBoostClassifier(Booster):
     random_state: Seed = None
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
-        return partial(_Variance, n_views=self._n_views, unlabeled_weight=self.unlabeled_weight)
+        check_option(self.penalty, "penalty", ["bounded", "exponential"])
+        loss = _BoundedVariance if self.penalty == "bounded" else _Variance
+        return partial(loss, n_views=self._n_views, unlabeled_weight=self.unlabeled_weight)
 
     def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
         learners = super()._learners(data, rng)

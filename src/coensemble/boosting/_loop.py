@@ -62,13 +62,14 @@ class Booster(MetaClassifier):
         """Return whether the method knows only two classes."""
         return not self._is_multiclass
 
+    def _default_learner(self, n_classes: int) -> Any:
+        depth = self._default_depth or 2 + int(np.ceil(np.log2(n_classes)))
+        return DecisionTreeClassifier(max_depth=depth, max_features="sqrt")
+
     def _learners(self, data: TrainingSet, rng: np.random.RandomState) -> list[Any]:
         """Return one learner for each view."""
         n_classes = 2 if self._is_binary else len(data.classes)
-        depth = self._default_depth or 2 + int(np.ceil(np.log2(n_classes)))
-        return self._given_learners() or [
-            DecisionTreeClassifier(max_depth=depth, max_features="sqrt")
-        ]
+        return self._given_learners() or [self._default_learner(n_classes)]
 
     def _fit(self, data: TrainingSet) -> None:
         check_positive(self, "n_estimators", kind=Integral)
@@ -123,21 +124,10 @@ class Booster(MetaClassifier):
         if not all(fitter.weight_names for fitter in fitters):
             self._record_fallback("estimator takes no weights, so rows were drawn by them.", INFO)
         if make_supervised is not None:
-            n_first, labeled = int(self.warm_up * self.n_estimators), np.arange(task.n_labeled)
-            supervised = make_supervised(replace(task, weight=task.weight[labeled]))
-            X_labeled = take(X, labeled)
-            for n_done in rounds[:n_first]:
-                self._add_members(
-                    X_labeled, fitters, supervised, ensemble, range(n_done, n_done + 1)
-                )
-                # More members like one that makes no mistake would only fix its boundary in place.
-                if ensemble.members and np.array_equal(
-                    ensemble.members[-1].predict(X_labeled), task.y
-                ):
-                    break
+            supervised = make_supervised(replace(task, weight=task.weight[: task.n_labeled]))
+            rounds = rounds[self._warm_up(X, fitters, supervised, ensemble) :]
             for member, record in zip(ensemble.members, ensemble.rounds, strict=True):
                 objective.add(record["view"], member.predict(X), record["step"])
-            rounds = rounds[n_done:]
         if not self._add_members(X, fitters, objective, ensemble, rounds):
             ensemble.stop_reason = "no_descent"
         if not ensemble.members:
@@ -151,6 +141,18 @@ class Booster(MetaClassifier):
             ensemble.members, ensemble.steps = [member], [1.0]
             objective.add(0, member.predict(X), 1.0)
         return ensemble, objective.votes.sum(axis=0)[task.n_labeled :] / objective.total.sum()
+
+    def _warm_up(
+        self, X: Table, fitters: list[WeightedFitter], supervised: Objective, ensemble: Ensemble
+    ) -> int:
+        """Boost on the labeled rows alone, and return the number of rounds that took."""
+        X, y = take(X, np.arange(supervised.task.n_labeled)), supervised.task.y
+        for number in range(1, int(self.warm_up * self.n_estimators) + 1):
+            self._add_members(X, fitters, supervised, ensemble, range(number, number + 1))
+            # More members like one that makes no mistake would only fix its boundary in place.
+            if ensemble.members and np.array_equal(ensemble.members[-1].predict(X), y):
+                break
+        return number
 
     def _add_members(
         self,

@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
+from sklearn.tree import DecisionTreeClassifier
+
 from coensemble._utils.checks import check_option
 from coensemble._utils.typing import Seed
 from coensemble.base import TrainingSet
@@ -29,7 +31,8 @@ class MultiSemiAdaBoostClassifier(Booster):
     Parameters
     ----------
     estimator : classifier, default=None
-        The weak learner. None means a shallow tree that draws its features at random.
+        The weak learner. None means a tree with at least three rows in a leaf, which draws its
+        features at random. The graph terms keep the steps small, so shallow trees would underfit.
     n_estimators : int, default=50
         The most rounds.
     unlabeled_weight : float, default=1.0
@@ -77,6 +80,9 @@ class MultiSemiAdaBoostClassifier(Booster):
     random_state: Seed = None
 
     _is_multiclass = True
+
+    def _default_learner(self, n_classes: int) -> Any:
+        return DecisionTreeClassifier(min_samples_leaf=3, max_features="sqrt")
 
     def _objectives(self, data: TrainingSet) -> Callable[[Task], Objective]:
         check_option(self.step, "step", ["exact", "published"])

@@ -25,8 +25,9 @@ class ObliqueForestClassifier(SemiSupervisedClassifier):
     """A forest of slanted splits, in whose choice the unlabeled rows have a say.
 
     Along each direction, an unlabeled row is shared among the classes by a kernel density estimate.
-    The split with the least entropy then tends to fall into a gap between the classes. Helps when
-    there are such gaps. The papers' split rule was not available, so this is a reconstruction.
+    The entropy of those shares is added to that of the labels, so of the splits that part the
+    labels well, one in a gap between the classes wins. Helps when there are such gaps. The papers'
+    split rule was not available, so this is a reconstruction.
 
     Parameters
     ----------

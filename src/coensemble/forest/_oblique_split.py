@@ -7,6 +7,9 @@ from coensemble._utils.typing import Array
 
 # The grid has this many cells per bandwidth, and the kernel ends after `_REACH` cells.
 _CELLS, _REACH, _MAX_GRID = 3, 8, 200
+# The weight of the entropy with the unlabeled rows, beside that of the labels alone. Left to itself
+# it prefers any gap to a split that parts the labels.
+_ESTIMATED = 0.3
 _KERNEL = np.exp(-((np.arange(-_REACH, _REACH + 1) / _CELLS) ** 2) / 2)
 
 
@@ -69,16 +72,22 @@ def best_split(
                 given[cell, y[i]] += weight[i]
                 first, last = min(first, cell), max(last, cell)
         mass = _with_unlabeled(given, free, n_passes)
+        mass *= _ESTIMATED * given.sum() / mass.sum()
         left, right = np.zeros(n_classes), mass.sum(axis=0)
+        given_left, given_right = np.zeros(n_classes), given.sum(axis=0)
         tied, lowest = 0, np.inf
         for cell in range(last):
             left += mass[cell]
             right -= mass[cell]
+            given_left += given[cell]
+            given_right -= given[cell]
             if cell < first:
                 continue
             # Across empty cells the entropy stays the same, and the threshold goes in their middle.
             tied = tied + 1 if mass[cell].sum() == 0 else 0
-            lowest = lowest if tied else _entropy(left) + _entropy(right)
+            if not tied:
+                lowest = _entropy(left) + _entropy(right)
+                lowest += _entropy(given_left) + _entropy(given_right)
             if lowest <= best[0]:
                 best = (lowest, direction, low + (cell + 1 - tied / 2) * extent / size)
     return best[1], best[2]

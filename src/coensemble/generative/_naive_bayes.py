@@ -70,9 +70,9 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
     alpha : float, default=0.1
         The count that is added for each word and class. The paper uses 1.
     unlabeled_weight : float, default=None
-        The weight of an unlabeled row (λ), where a labeled one has 1. None means 0.1 for counts and
-        0 for other tables, unless one of 0, 0.01, 0.1 and 1 clearly predicts each label better when
-        that is left out.
+        The weight of an unlabeled row (λ), where a labeled one has 1. None means 0.1 for counts of
+        more words than there are labels, and otherwise 0, unless one of 0, 0.01, 0.1 and 1 clearly
+        predicts each label better when that is left out.
     n_iter : int, default=10
         Rounds of expectation maximisation, which start from the supervised model.
     counts : bool, default=None
@@ -137,9 +137,8 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
             options = _WEIGHTS if self.unlabeled_weight is None else [self.unlabeled_weight]
             fits = [self._fit_em(rows, factor) for factor in options]
             # A few labels cannot tell the options apart, and then the usual one stays.
-            usual = (
-                _WEIGHTS.index(0.1 if self.counts_ else 0) if self.unlabeled_weight is None else 0
-            )
+            has_rare_words = self.counts_ and X.shape[1] > rows.weight.sum()
+            usual = _WEIGHTS.index(0.1) if has_rare_words and len(options) > 1 else 0
             gains = np.array([fits[usual][1] - losses for _, losses in fits])
             lowest = gains @ rows.weight - np.sqrt(gains**2 @ rows.weight)
             best = int(lowest.argmax()) if lowest.max() > 1e-6 else usual

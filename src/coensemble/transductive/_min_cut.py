@@ -19,7 +19,7 @@ from coensemble.transductive._base import TransductiveClassifier
 # The harmonic solution counts as this much of a cut.
 _TIE_BREAK = 0.5
 # Each side of a cut must hold at least this much of the share that it has of the labels.
-_SLACK = 0.5
+_SLACK = 0.75
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -30,8 +30,9 @@ class MinCutClassifier(TransductiveClassifier):
     off the labeled nodes, so prefer the harmonic or the Poisson method then.
 
     Probabilities are the shares of cuts of randomly perturbed graphs. As in the paper, a cut that
-    leaves one side with almost no unlabeled nodes is discarded. The harmonic solution, which is the
-    same problem with real numbers, breaks ties and stands in where no cut is left.
+    is lopsided is discarded: here, if one side has under three quarters of its share of the labels.
+    The harmonic solution, which is the same problem with real numbers, breaks ties and stands in
+    where no cut is left.
 
     Parameters
     ----------
@@ -113,7 +114,7 @@ class MinCutClassifier(TransductiveClassifier):
         if not (is_labeled.all() or self.n_kept_cuts_.all()):
             names = self.classes_[tasks][self.n_kept_cuts_ == 0].tolist()
             self._record_fallback(
-                f"Every cut of the classes {names} left one side nearly empty, so the harmonic "
+                f"Every cut of the classes {names} left one side too small, so the harmonic "
                 "solution was used for them. Label more rows, or set n_cuts=1 to keep any cut."
             )
         return one_vs_rest_proba(votes / (self.n_kept_cuts_ + _TIE_BREAK))

@@ -31,8 +31,9 @@ class BayesianCoTrainingClassifier(ViewRegression):
     unlabeled_weight : float or None, default=0.02
         The weight of all unlabeled rows together, where the labeled ones have 1. None gives each
         the weight of a labeled row, as in the paper, which harms unless the views are sound.
-    noise : float, default=0.1
-        The variance of a label around the consensus.
+    noise : float, default=0.03
+        The variance of a label around the consensus. Unlabeled rows narrow the prior, so with a
+        larger value the model underfits.
     kernel : {"gaussian", "linear"}, default="gaussian"
         The kind of model on each view.
     n_centers : int, default=200
@@ -63,7 +64,7 @@ class BayesianCoTrainingClassifier(ViewRegression):
     views: Any = "random"
     view_precision: Any = "learn"
     unlabeled_weight: float | None = 0.02
-    noise: float = 0.1
+    noise: float = 0.03
     kernel: str = "gaussian"
     n_centers: int = 200
     random_state: Seed = None
