@@ -71,3 +71,14 @@ def test_views_of_all_columns_are_the_plain_model_and_real_ones_gain(cls):
     )
     model = cls(views=[[0, 1], [2, 3]], smoothness=100, width=0.3, random_state=0)
     assert added(model, X, np.where(np.arange(300) % 150, -1, truth), truth) > 0.05
+
+
+def test_the_laplacian_svm_distrusts_a_graph_of_noise():
+    rng, truth = np.random.default_rng(0), np.arange(600) % 3
+    X = np.c_[rng.normal(size=(600, 3)) + 2.5 * np.eye(3)[truth], rng.normal(size=(600, 30))]
+    X, y = X / X.std(axis=0), np.where(np.arange(600) < 100, truth, -1)
+    trusting, wary = (
+        ce.LaplacianSVC(distrust_graph=flag, smoothness=3, random_state=0).fit(X, y).score(X, truth)
+        for flag in (False, True)
+    )
+    assert wary > trusting + 0.03

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
+from coensemble._engines.learners import solve_positive
 from coensemble._engines.one_vs_rest import linear_svms, margin_proba, signs
 from coensemble._engines.transforms import Transform
 from coensemble._utils.checks import check_option
-from coensemble._utils.linalg import softmax
+from coensemble._utils.linalg import at_most, one_hot, softmax
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.graph import Graph
@@ -18,6 +19,7 @@ from coensemble.manifold._base import ManifoldRegularized
 from coensemble.meta import label_mass
 
 _ALTERNATIONS = 3
+_FACTORS, _MAX_LEFT_OUT = (1.0, 0.1, 0.01), 500
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -38,6 +40,9 @@ class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
         The cost of a margin error.
     smoothness : float, default=1.0
         Weight of the graph term. 0 gives a supervised SVM.
+    distrust_graph : bool, default=True
+        Whether `smoothness` is divided by 10 or 100 if that clearly predicts more labels right when
+        each is left out. Noisy columns make a graph whose neighbours do not share a class.
     width : float, default=0.8
         Width of the Gaussian kernel, as a share of the typical distance between two rows.
     n_centers : int, default=700
@@ -78,6 +83,7 @@ class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
     """
 
     C: float = 30.0
+    distrust_graph: bool = True
     planes: str = "single"
     views: Any = None
 
@@ -93,10 +99,13 @@ class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
         nodes, y = np.nonzero(mass)
         solve = twin_planes if self.planes == "twin" else single_planes
         self.graph_weights_ = np.full(len(graphs), 1 / len(graphs))
+        features, cost = basis.features[nodes], self.C * mass[nodes, y]
+        roughness *= 2 * self.smoothness * cost.sum()
+        if self.distrust_graph and len(data.unlabeled):
+            roughness *= best_factor(features, y, cost, roughness.mean(axis=0))
         for alternation in range(_ALTERNATIONS if len(graphs) > 1 else 1):
             penalty = np.tensordot(self.graph_weights_, roughness, 1)
-            penalty *= 2 * self.C * self.smoothness * mass.sum()
-            weights, bias = solve(basis.features[nodes], y, self.C * mass[nodes, y], penalty)
+            weights, bias = solve(features, y, cost, penalty)
             if len(graphs) > 1 and alternation + 1 < _ALTERNATIONS:
                 self.graph_weights_ = mix(((roughness @ weights) * weights).sum(axis=(1, 2)))
         return basis.kernel.transform(weights, bias)
@@ -104,6 +113,23 @@ class LaplacianSVC(ManifoldRegularized, SemiSupervisedClassifier):
     def _predict_proba(self, X: Matrix) -> Array:
         scores = self._transform(X)
         return softmax(-3 * np.abs(scores)) if self.planes == "twin" else margin_proba(scores)
+
+
+def best_factor(features: Array, y: Array, cost: Array, penalty: Array) -> float:
+    """Return 1, or a smaller factor on `penalty` if that clearly errs less on left-out labels.
+
+    Least squares stands in for the SVM, because its leave-one-out scores have a closed form.
+    """
+    rows = at_most(len(y), _MAX_LEFT_OUT, 0)
+    features, targets, y = features[rows], 2 * one_hot(y, y.max() + 1)[rows] - 1, y[rows]
+    errors = []
+    for factor in _FACTORS:
+        kernel = features @ solve_positive(np.eye(len(penalty)) + factor * penalty, features.T)
+        inverse = np.linalg.inv(kernel + 1 + np.diag(1 / (2 * cost[rows])))
+        left_out = targets - inverse @ targets / np.diag(inverse)[:, None]
+        errors.append(left_out.argmax(axis=1) != y)
+    gains = errors[0] - np.array(errors, dtype=float)
+    return _FACTORS[np.argmax(gains.sum(axis=1) - np.sqrt(np.abs(gains).sum(axis=1)))]
 
 
 def single_planes(features: Array, y: Array, cost: Array, penalty: Array) -> tuple[Array, Array]:

@@ -24,8 +24,9 @@ class MarkovFieldClassifier(TransductiveClassifier):
 
     Parameters
     ----------
-    coupling : float, default=10.0
-        The log odds against cutting all edges of a typical node.
+    coupling : float, default=25.0
+        The log odds against cutting all edges of a typical node. At weaker ones, the largest class
+        tends to swallow the others.
     n_sweeps : int, default=250
         Steps of the sampler, of which the first fifth are dropped.
     random_state : int, RandomState or None, default=None
@@ -54,7 +55,7 @@ class MarkovFieldClassifier(TransductiveClassifier):
     ['a', 'a', 'a', 'a', 'b', 'b', 'b']
     """
 
-    coupling: float = 10.0
+    coupling: float = 25.0
     n_sweeps: int = 250
     random_state: Seed = None
 
