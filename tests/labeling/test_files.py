@@ -239,3 +239,16 @@ def test_labels_in_the_second_file_are_given():
     out, summary = label("known.csv", unlabeled=Path("rest.csv"))
     assert (out.kind[1], out.kind_source[:2].tolist()) == ("mine", ["predicted", "given"])
     assert summary["rows"]["labeled"] == 41
+
+
+def test_a_few_rounded_guesses_are_ambiguous_until_their_source_says_given():
+    x = np.random.default_rng(0).uniform(0, 50, 40)
+    save(pd.DataFrame({"x": x, "kind": np.where(np.arange(40) < 39, x * 2.5, np.nan)}), "t.csv")
+    label("t.csv", output="1.csv")
+    out = pd.read_csv("1.csv")
+    out.loc[39, "kind"] = round(out.kind[39])
+    save(out, "1.csv")
+    with pytest.raises(ValueError, match="Row 41 has its guess, rounded"):
+        label("1.csv")
+    save(out.assign(kind_source="given"), "1.csv")
+    assert label("1.csv")[1]["labels"]["chosen"] == 1

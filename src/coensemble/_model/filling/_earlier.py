@@ -11,6 +11,9 @@ from coensemble._utils.errors import InputError
 from coensemble._utils.spelling import find_name, fold
 from coensemble._utils.typing import Array
 
+# Fewer rounded guesses than this may as well have been typed.
+_MANY_ROUNDED = 5
+
 
 def is_own_output(target: str, names: list[str]) -> bool:
     """Whether a table is an output of `label` that still shows which labels are guesses."""
@@ -46,8 +49,11 @@ def had_guess(frame: pd.DataFrame, target: str) -> Array:
     return (_keys(_column(frame, f"{target}_guess")) != "").to_numpy()
 
 
-def without_guesses(frame: pd.DataFrame, target: str) -> pd.DataFrame:
-    """Return rows of an earlier output with the guesses that nobody changed made gaps again."""
+def without_guesses(frame: pd.DataFrame, target: str, *, is_whole: bool) -> pd.DataFrame:
+    """Return rows of an earlier output with the guesses that nobody changed made gaps again.
+
+    `is_whole` says that the file has no other rows.
+    """
     labels, guesses = _keys(frame[target]), _keys(_column(frame, f"{target}_guess"))
     source = read_text(_column(frame, f"{target}_source")).fill_null("").to_pandas().str.lower()
     is_guessed = ~source.isin(["given", "abstained"]).to_numpy(bool) & (guesses != "").to_numpy()
@@ -62,5 +68,11 @@ def without_guesses(frame: pd.DataFrame, target: str) -> pd.DataFrame:
     digits = labels.str.extract(r"[.,](\d*)$", expand=False).fillna("").str.len()
     is_rounded = ((new - old).abs() <= 0.5001 * 10.0**-digits).to_numpy() & ~is_same
     if is_rounded[is_guessed].sum() > is_guessed.sum() / 2:
+        if is_whole and is_rounded[is_guessed].sum() < _MANY_ROUNDED:
+            raise InputError(
+                f"Row {frame.index[is_guessed & is_rounded][0]} has its guess, rounded, as its "
+                f"{target!r}. If you typed that, set its '{target}_source' to given. If a cell "
+                "format rounded it, empty the cell."
+            )
         is_same = is_same | is_rounded
     return frame.assign(**{target: frame[target].astype(object).mask(is_guessed & is_same, None)})

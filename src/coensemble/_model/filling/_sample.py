@@ -58,7 +58,9 @@ def read_sample(
         new = np.ones(len(chunk), dtype=rows.dtype)
         new["position"], new["lot"] = n_rows + np.arange(len(chunk)), rng.random(len(chunk))
         for target in targets:
-            chunk = without_guesses(chunk, target) if is_own_output(target, file.names) else chunk
+            if is_own_output(target, file.names):
+                is_whole = n_rows == 0 and len(chunk) < file.chunk_rows
+                chunk = without_guesses(chunk, target, is_whole=is_whole)
             cells = split_cells(chunk[target].astype(object), no_label)
             draw = np.where(cells.is_placeholder, 2, cells.is_blank)[cells.index]
             new["draw"] = np.where(new["draw"] * draw, np.maximum(new["draw"], draw), 0)
