@@ -43,7 +43,7 @@ class Recipe:
 
 
 RECIPES = {
-    "numeric": Recipe(None, numeric_pool.POOL, numeric_pool.STUDENTS, 4.6, 0.01),
+    "numeric": Recipe(None, numeric_pool.POOL, numeric_pool.STUDENTS, 3.7, 0.01),
     "mixed": Recipe("business", pools.MIXED, pools.MIXED_STUDENTS, 5.0, 0.3),
     "text": Recipe("text", pools.TEXT, pools.TEXT_STUDENTS, 5.0, 0.3),
     "pictures": Recipe("pictures", pools.PICTURES, pools.PICTURE_STUDENTS, 2.0, 0.3),

@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import gc
 import logging
 import os
 import signal
@@ -46,6 +47,8 @@ def main() -> None:
     # But a download is announced as it starts.
     logging.getLogger("coensemble.encoders").setLevel(logging.WARNING)
     _fit_address_space()
+    # The imports make a million objects and no garbage, which the collector would scan many times.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="coensemble")
     except Exception as error:

@@ -61,7 +61,7 @@ def _show_version(wanted: bool) -> None:
 
 
 def _start_workers(jobs: int) -> None:
-    """Let the workers do their imports, which take seconds, while this process does its own."""
+    """Start the workers first, so that the search need not wait seconds for their imports."""
     from coensemble._engines.executors import count_workers, start_workers
 
     start_workers(count_workers(jobs), "coensemble.auto")

@@ -21,6 +21,8 @@ from coensemble.model_selection import labeled_folds
 
 NO_LABEL = -1
 _FOLDS = 5
+# These give an error to within about two points, and each further fold would cost a whole fit.
+_ENOUGH_HELD_OUT = 500
 
 
 class Member:
@@ -61,6 +63,8 @@ class Member:
             model, X = self._fit(train), take(self.rows.labeled, test)
             soft = hasattr(model, "predict_proba")
             proba[test] = model.predict_proba(X) if soft else vote(model, X, data.classes)
+            if proba.any(axis=1).sum() >= _ENOUGH_HELD_OUT:
+                break
         return proba
 
     def accuracy_interval(self, among: Array | bool = True) -> list[float]:

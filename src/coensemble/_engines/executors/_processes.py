@@ -8,10 +8,13 @@ notices a task that ends its process with status 0. Here each worker has a pipe 
 import multiprocessing
 import os
 import pickle
+import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -183,11 +186,17 @@ def count_workers(n_jobs: int | None) -> int:
 
 
 def start_workers(n_workers: int, *modules: str) -> None:
-    """Start workers for a later executor, so that they import `modules` meanwhile."""
+    """Start workers that have `modules` for a later executor. This process must be fresh.
+
+    On Linux they are forks, so the imports are done once. Elsewhere they do their own meanwhile.
+    """
+    fork = sys.platform == "linux" and threading.active_count() == 1
+    for module in modules if fork else ():
+        import_module(module)
     # The executor will try again, and record what went wrong.
     with suppress(OSError):
         while len(_idle_workers) < n_workers:
-            _idle_workers.append(worker := Worker(modules))
+            _idle_workers.append(worker := Worker(modules, fork=fork))
             worker.release()
 
 

@@ -1,7 +1,8 @@
 """One worker process, and the pipe to it.
 
-joblib's loky starts the process, because it neither forks nor runs the user's script again. The
-worker asks for data, says when it has read them, and then answers one task at a time.
+joblib's loky starts the process, because it neither forks nor runs the user's script again. Only
+the command, which knows that its process is fresh, forks. The worker asks for data, says when it
+has read them, and then answers one task at a time.
 """
 
 import logging
@@ -22,6 +23,7 @@ from typing import Any
 import cloudpickle
 from joblib.externals.loky.backend.process import LokyProcess
 from joblib.externals.loky.backend.utils import kill_process_tree
+from threadpoolctl import threadpool_limits
 
 from coensemble._engines.executors._base import Failure, attempt
 from coensemble._utils.threads import ONE_THREAD
@@ -40,10 +42,11 @@ class Status(Enum):
 class Worker:
     """A single-threaded process that can be killed without harm to the others.
 
-    It imports the `modules` while it waits for its first data.
+    It imports the `modules` while it waits for its first data. With `fork`, it is a copy of this
+    process, which is safe only before any thread has started.
     """
 
-    def __init__(self, modules: Sequence[str] = ()) -> None:
+    def __init__(self, modules: Sequence[str] = (), *, fork: bool = False) -> None:
         self.parent = os.getpid()
         #: Whether it has been sent the data of its present executor.
         self.has_data = False
@@ -52,7 +55,13 @@ class Worker:
         self.pipe, far_end = multiprocessing.Pipe()
         with far_end:
             arguments = (far_end, self.parent, modules)
-            self.process = LokyProcess(target=_serve, args=arguments, daemon=True, env=ONE_THREAD)
+            if fork:
+                context = multiprocessing.get_context("fork")
+                self.process = context.Process(target=_serve_forked, args=arguments, daemon=True)
+            else:
+                self.process = LokyProcess(
+                    target=_serve, args=arguments, daemon=True, env=ONE_THREAD
+                )
             self.process.start()
 
     def send_data(self, payload: bytes) -> None:
@@ -91,6 +100,14 @@ def _serve(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
         while pipe.poll(_IDLE_SECONDS):
             _run_tasks(pipe)
             pipe.send(Status.NEEDS_DATA)
+
+
+def _serve_forked(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # The environment reaches only the libraries that have not been loaded yet.
+    os.environ.update(ONE_THREAD)
+    with threadpool_limits(1):
+        _serve(pipe, parent, modules)
 
 
 def _exit_with(parent: int) -> None:

@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy  # It loads scipy.special on first use, which most predictions do without.
 
 from coensemble._engines.transforms import Record, hedge
 from coensemble._model.predictor._ensemble import Ensemble
@@ -118,7 +118,7 @@ class Predictor(Ensemble):
 
 def log_odds(proba: Array) -> Array:
     """Return the log odds of probabilities, which stay finite at 0 and 1."""
-    return logit(np.clip(proba, 1e-9, 1 - 1e-9))
+    return scipy.special.logit(np.clip(proba, 1e-9, 1 - 1e-9))
 
 
 class PositivePredictor(Predictor):
@@ -134,7 +134,7 @@ class PositivePredictor(Predictor):
 
     def calibrate(self, mean: Array) -> Array:
         proba = super().calibrate(mean)
-        chance = expit(self.offset + self.slope * log_odds(proba[:, self.positive]))
+        chance = scipy.special.expit(self.offset + self.slope * log_odds(proba[:, self.positive]))
         proba[:, self.positive] = 0
         proba = (proba + 1e-300) * ((1 - chance) / (proba + 1e-300).sum(axis=1))[:, None]
         proba[:, self.positive] = chance

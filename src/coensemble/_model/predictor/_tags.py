@@ -1,7 +1,7 @@
 """The predictor of tags."""
 
 import numpy as np
-from scipy.special import expit
+import scipy  # It loads scipy.special on first use, which most predictions do without.
 
 from coensemble._model.predictor._classes import ErrorRates, log_odds
 from coensemble._model.predictor._ensemble import Ensemble
@@ -32,7 +32,7 @@ class TagPredictor(Ensemble):
     task = "tags"
 
     def calibrate(self, mean: Array) -> Array:
-        return expit(self.slope * log_odds(mean) + self.offsets)
+        return scipy.special.expit(self.slope * log_odds(mean) + self.offsets)
 
     def decide(self, outputs: Array) -> Array:
         """Return whether each row gets each tag."""
@@ -48,7 +48,7 @@ class TagPredictor(Ensemble):
         return log_odds(np.where(self.decide(proba), proba, 1 - proba).prod(axis=1))
 
     def confidence(self, proba: Array) -> Array:
-        return expit(self.sureness[0] * self.all_right(proba) + self.sureness[1])
+        return scipy.special.expit(self.sureness[0] * self.all_right(proba) + self.sureness[1])
 
     def _finish(self, mean: Array, trust: Array) -> Array:
         proba = self.calibrate(mean)

@@ -57,6 +57,8 @@ def _replace(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
 
 def _undecorate(text: pa.Array) -> pa.Array:
     """Drop currency, units, spaces and `<`, and move an accountant's minus to the front."""
+    if share_matching(text, _PLAIN_NUMBER) == 1:
+        return text
     text = _replace(_replace(text, _DECORATION, ""), "\u2212", "-")
     return _replace(_replace(text, _UNIT, r"\1"), r"^\((.+)\)$|^(.+)-$", r"-\1\2")
 

@@ -170,9 +170,8 @@ class DelimitedFile(TableFile):
 
     def _decimal_mark(self) -> str:
         """Return the mark that a spreadsheet which opens this file expects in new numbers."""
-        cells = [unquote(cell) for row in self._first_rows[1:] for cell in row]
+        cells = "\n".join(unquote(cell) for row in self._first_rows[1:] for cell in row)
         commas, points = (
-            sum(bool(re.fullmatch(rf"-?\d+{mark}(\d\d?|\d{{4,}})", cell)) for cell in cells)
-            for mark in (",", r"\.")
+            len(re.findall(rf"(?m)^-?\d+{mark}(?:\d\d?|\d{{4,}})$", cells)) for mark in (",", r"\.")
         )
         return "," if commas > points else "."

@@ -105,8 +105,10 @@ def write_edited_tables(
         for table in tables:
             columns = dict(zip(table.column_names, table.columns, strict=True))
             for name, values in edits.next_columns(len(table)).items():
-                is_emptied, field = [value == "" for value in values], schema.field(name)
-                values = tuple(None if value == "" else value for value in values)
+                is_emptied, field = [False] * len(values), schema.field(name)
+                if "" in values:
+                    is_emptied = [value == "" for value in values]
+                    values = tuple(None if value == "" else value for value in values)
                 new = pa.array(values, pa.scalar(edits.columns[name]).type)
                 if name in columns and columns[name].type == field.type:
                     try:

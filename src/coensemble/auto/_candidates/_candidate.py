@@ -129,9 +129,9 @@ class Candidate:
         return min(limits, default=10**9)
 
     @property
-    def learns_pseudo_labels(self) -> bool:
-        """Whether it is trained on labels that it, or the ensemble, gave to unlabeled rows."""
-        return self.needs == "unlabeled" or self.taught is not None
+    def fits_pseudo_labels(self) -> bool:
+        """Whether its learner is fitted to labels that it, or the ensemble, gave to other rows."""
+        return self.needs == "unlabeled" or self.taught == "model"
 
     @property
     def uses_unlabeled(self) -> bool:

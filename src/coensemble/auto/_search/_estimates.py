@@ -13,9 +13,8 @@ def estimate_seconds(candidate: Candidate, problem: Problem) -> float:
     n_rows, n_fits = n_labeled, len(problem.folds) + 1
     full_width = problem.workspace.width(candidate.preparation(n_labeled))
     width = min(full_width, candidate.reduce or full_width, candidate.max_features)
-    if candidate.learns_pseudo_labels:
+    if candidate.fits_pseudo_labels:
         n_fits += N_PARTS - 1
-    if candidate.needs == "unlabeled" or candidate.taught == "model":
         n_rows += min(n_nodes - n_labeled, MAX_PSEUDO_ROWS)
     size = costs.Size(n_rows, width, problem.target.n_outputs, n_nodes)
     each = LEARNERS[candidate.learner].seconds(size, **candidate.settings)

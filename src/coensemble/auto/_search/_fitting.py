@@ -78,10 +78,11 @@ class Fitter:
 
         A model that is trained on a row's pseudo-label mostly echoes it. So such a candidate is
         fitted once per part of the unlabeled rows, and scores the part that it was not given.
+        A distance has too few parameters to echo a row.
         """
         problem, train = self.problem, np.arange(len(self.problem.target))
-        if not self.candidate.learns_pseudo_labels:
-            return self._fit_labeled(train, None, 0, None)
+        if not self.candidate.fits_pseudo_labels:
+            return self._fit_labeled(train, None, 0, pseudo)
         fits = [self._fit_labeled(train, None, part, pseudo) for part in range(N_PARTS)]
         scores = np.zeros((len(problem.workspace), problem.target.n_outputs), dtype=np.float32)
         for part, fit in enumerate(fits):
@@ -95,7 +96,7 @@ class Fitter:
         """Fit to the labeled rows `train`, and to unlabeled ones outside the part `left_out`."""
         problem, labels = self.problem, self.problem.target.take(train)
         others = np.zeros(0, dtype=int)
-        if self.candidate.learns_pseudo_labels:
+        if self.candidate.fits_pseudo_labels or pseudo is not None:
             others = np.flatnonzero(problem.parts != left_out)[: self._n_pseudo_rows()]
         if pseudo is not None:
             others = others[others < len(pseudo)]
