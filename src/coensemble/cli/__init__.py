@@ -1,5 +1,6 @@
 """The `coensemble` command."""
 
+import atexit
 import ctypes
 import errno
 import gc
@@ -47,8 +48,10 @@ def main() -> None:
     # But a download is announced as it starts.
     logging.getLogger("coensemble.encoders").setLevel(logging.WARNING)
     _fit_address_space()
-    # The imports make a million objects and no garbage, which the collector would scan many times.
+    # The imports make a million objects and no garbage, which the collector would scan many times,
+    # and once more on the way out.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="coensemble")
     except Exception as error:
