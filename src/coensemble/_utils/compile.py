@@ -5,15 +5,24 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import njit
+from numba.extending import register_jitable
 
 logger = logging.getLogger(__name__)
 
 
+# Inlining removes the counting of references to the arrays that kernels pass to each other.
+# With that counting, a forest takes up to 40% longer to grow.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """Let kernels call `function`. Without an entry from Python, it compiles much faster."""
+    return register_jitable(**_OPTIONS)(function)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, and cache the code if there is a folder for it."""
-    # Inlining removes the counting of references to the arrays that kernels pass to each other.
-    # With that counting, a forest takes up to 40% longer to grow.
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True}
+    options = _OPTIONS | {"nogil": True}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner, kernel
 from coensemble._utils.typing import Array
 
 # The grid has this many cells per bandwidth, and the kernel ends after `_REACH` cells.
@@ -13,7 +13,7 @@ _ESTIMATED = 0.3
 _KERNEL = np.exp(-((np.arange(-_REACH, _REACH + 1) / _CELLS) ** 2) / 2)
 
 
-@kernel
+@inner
 def _with_unlabeled(given: Array, free: Array, n_passes: int) -> Array:
     """Return each cell's `given` class weights, plus its `free` weight shared as around it."""
     size, n_classes = given.shape
@@ -37,7 +37,7 @@ def _with_unlabeled(given: Array, free: Array, n_passes: int) -> Array:
     return mass
 
 
-@kernel
+@inner
 def _entropy(mass: Array) -> float:
     total, result = mass.sum(), 0.0
     for each in mass:

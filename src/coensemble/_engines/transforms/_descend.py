@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner, kernel
 from coensemble._utils.typing import Array
 
 # Rows per pass over the trees, at most; wide tables take fewer, to stay in the cache.
@@ -14,12 +14,12 @@ _CROWD = 48
 _LEVELS = 3
 
 
-@kernel
+@inner
 def _goes_right(value: float, threshold: float, code: int) -> bool:
     return (value > threshold) | ((value != value) & (code & 1 == 1))
 
 
-@kernel
+@inner
 def _split_crowds(features: Array, nodes: Array, root: int, n: int, work: Array) -> None:
     """Sort rows `0 .. n - 1` into the nodes that many of them reach, a node at a time.
 
@@ -52,7 +52,7 @@ def _split_crowds(features: Array, nodes: Array, root: int, n: int, work: Array)
             at[middle], end_of[middle] = nodes[node, 3], end
 
 
-@kernel
+@inner
 def _descend_together(features: Array, nodes: Array, n: int, work: Array) -> None:
     """Take the rows on to their leaves, and put each row's leaf in `work[2]`.
 

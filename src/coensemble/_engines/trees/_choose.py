@@ -8,18 +8,18 @@ from coensemble._engines.trees._density import split_densities
 from coensemble._engines.trees._keys import RANK_SHIFT, sort_keys
 from coensemble._engines.trees._split import TABLE_COPIES, best_cut, best_cut_by_table, score_of_cut
 from coensemble._engines.trees._state import Cut, Limits, Ranked, Span, Work
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner
 from coensemble._utils.typing import Array
 
 
-@kernel
+@inner
 def _uniform(state: Array) -> float:
     """Return the next number in [0, 1) of a 64-bit linear congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(state[0] >> np.uint64(11)) / 2.0**53
 
 
-@kernel
+@inner
 def _random_cut(values: Array, low: int, high: int, n: int, min_leaf: int, work: Work) -> Cut:
     lowest, highest = np.float64(values[low]), values[high]
     target = lowest + _uniform(work.random) * (highest - lowest)
@@ -29,7 +29,7 @@ def _random_cut(values: Array, low: int, high: int, n: int, min_leaf: int, work:
     return Cut(score_of_cut(work.keys, n, low, work.totals, work.left, min_leaf), low, high, False)
 
 
-@kernel
+@inner
 def _cut_feature(
     feature: int, span: Span, ranked: Ranked, limits: Limits, work: Work, density: Any
 ) -> Cut:
@@ -70,7 +70,7 @@ def _cut_feature(
     return best
 
 
-@kernel
+@inner
 def choose_split(
     span: Span, n_constant: int, ranked: Ranked, limits: Limits, work: Work, density: Any
 ) -> tuple[int, Cut, int]:

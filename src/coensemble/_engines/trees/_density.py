@@ -4,7 +4,7 @@ import numpy as np
 
 from coensemble._engines.trees._keys import RANK_SHIFT
 from coensemble._engines.trees._state import Density, Span
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner
 from coensemble._utils.typing import Array
 
 # The density lives on a grid of this many points per bandwidth; the kernel ends after `_REACH`.
@@ -18,7 +18,7 @@ def grid_size(n_rows: int) -> int:
     return 2 * _REACH + 2048 + n_rows // 16
 
 
-@kernel
+@inner
 def split_densities(
     keys: Array,
     n_present: int,

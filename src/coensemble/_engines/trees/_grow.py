@@ -7,11 +7,11 @@ import numpy as np
 from coensemble._engines.trees._choose import choose_split
 from coensemble._engines.trees._keys import WEIGHT_BITS, WEIGHT_MASK
 from coensemble._engines.trees._state import Cut, Limits, Ranked, Span, Work
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner, kernel
 from coensemble._utils.typing import Array
 
 
-@kernel
+@inner
 def _count_classes(labels: Array, totals: Array) -> tuple[float, bool]:
     """Put each class's weight in `totals`; return their sum, and whether there are several."""
     for k in range(len(totals)):
@@ -24,7 +24,7 @@ def _count_classes(labels: Array, totals: Array) -> tuple[float, bool]:
     return weight, heaviest < weight
 
 
-@kernel
+@inner
 def _threshold(values: Array, cut: Cut, missing: int) -> np.float32:
     if cut.above == missing:
         return np.float32(np.inf)
@@ -33,7 +33,7 @@ def _threshold(values: Array, cut: Cut, missing: int) -> np.float32:
     return middle if middle < upper else lower
 
 
-@kernel
+@inner
 def _partition(span: Span, ranks: Array, below: int, also_left: int, work: Work) -> int:
     """Move the rows with a rank up to `below`, or equal to `also_left`, to the front, in order."""
     rows, labels, n_left, n_right = work.rows, work.labels, np.uint64(span.start), np.uint64(0)
@@ -49,7 +49,7 @@ def _partition(span: Span, ranks: Array, below: int, also_left: int, work: Work)
     return int(np.int64(n_left))
 
 
-@kernel
+@inner
 def _partition_values(rows: Array, column: Array, threshold: np.float32, missing_left: bool) -> int:
     n_left = 0
     for i in range(len(rows)):

@@ -6,7 +6,7 @@ nothing else from memory.
 
 import numpy as np
 
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner
 from coensemble._utils.typing import Array
 
 WEIGHT_BITS = 26
@@ -27,7 +27,7 @@ def pack(y: Array, weight: Array) -> tuple[Array, float]:
     return (y.astype(np.int64) << WEIGHT_BITS) | whole, unit
 
 
-@kernel
+@inner
 def sort_keys(keys: Array, spare: Array, counts: Array, n: int, low: int, high: int) -> bool:
     """Sort the first `n` keys, whose ranks run from `low` to `high`; True if into `spare`."""
     if n <= _FEW_ROWS:
@@ -61,7 +61,7 @@ def sort_keys(keys: Array, spare: Array, counts: Array, n: int, low: int, high: 
     return passes % 2 == 1
 
 
-@kernel
+@inner
 def _radix_pass(
     source: Array, target: Array, counts: Array, n: int, base: int, shift: int, mask: int
 ) -> None:

@@ -8,19 +8,19 @@ import numpy as np
 
 from coensemble._engines.trees._keys import CLASS_MASK, RANK_SHIFT, WEIGHT_BITS, WEIGHT_MASK
 from coensemble._engines.trees._state import Cut, Work
-from coensemble._utils.compile import kernel
+from coensemble._utils.compile import inner
 from coensemble._utils.typing import Array
 
 #: Successive rows add to different copies of a table, so that they need not wait for each other.
 TABLE_COPIES = 4
 
 
-@kernel
+@inner
 def _score(left_squares: float, left: float, right_squares: float, right: float) -> float:
     return (left_squares * right + right_squares * left) / (left * right)
 
 
-@kernel
+@inner
 def best_cut(
     keys: Array,
     n: int,
@@ -58,7 +58,7 @@ def best_cut(
     return best, position, heavier
 
 
-@kernel
+@inner
 def score_of_cut(
     keys: Array, n: int, rank: int, totals: Array, left: Array, min_leaf: int
 ) -> float:
@@ -82,7 +82,7 @@ def score_of_cut(
     return _score(left_squares, left_total, right_squares, right_total)
 
 
-@kernel
+@inner
 def best_cut_by_table(
     ranks: Array, rows: Array, labels: Array, n_ranks: int, totals: Array, left: Array, table: Array
 ) -> Cut:
