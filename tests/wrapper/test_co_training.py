@@ -259,3 +259,19 @@ def test_learned_views_each_get_a_telling_column():
         approx_fprime(flat, lambda w: split_loss(w, *args)[0], 1e-7),
         atol=1e-3,
     )
+
+
+@pytest.mark.parametrize(("n_labeled", "n_folds"), [(100, 5), (1500, 2)])
+def test_errors_are_estimated_on_no_more_folds_than_needed(n_labeled, n_folds):
+    sizes = []
+
+    class Counting(GaussianNB):
+        def fit(self, X, y):
+            sizes.append(len(y))
+            return super().fit(X, y)
+
+    truth = np.arange(2000) % 2
+    X = np.random.default_rng(0).normal(size=(2000, 2)) + truth[:, None]
+    model = ce.EnsembleCoTrainingClassifier([Counting()] * 3, n_iter=1)
+    model.fit(X, np.where(np.arange(2000) < n_labeled, truth, -1))
+    assert sizes.count(n_labeled * 4 // 5) == 3 * n_folds
