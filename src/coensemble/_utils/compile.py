@@ -9,7 +9,6 @@ from numba.extending import register_jitable
 
 logger = logging.getLogger(__name__)
 
-
 # Inlining removes the counting of references to the arrays that kernels pass to each other.
 # With that counting, a forest takes up to 40% longer to grow.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
@@ -22,7 +21,7 @@ def inner(function: Callable[..., Any]) -> Any:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, and cache the code if there is a folder for it."""
-    options = _OPTIONS | {"nogil": True}
+    options: dict[str, Any] = _OPTIONS | {"nogil": True}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:

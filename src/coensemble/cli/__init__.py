@@ -48,9 +48,9 @@ def main() -> None:
     # But a download is announced as it starts.
     logging.getLogger("coensemble.encoders").setLevel(logging.WARNING)
     _fit_address_space()
-    # The imports make a million objects and no garbage, which the collector would scan many times,
-    # and once more on the way out.
-    gc.set_threshold(100_000)
+    # The imports make many objects and little garbage. The collector would scan them again and
+    # again, and once more on the way out.
+    gc.set_threshold(10_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="coensemble")
