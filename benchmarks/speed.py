@@ -152,10 +152,7 @@ def peers(args):
             three,
         ),
         "lamda Tri_Training": (with_trees(ce.TriTrainingClassifier), binary),
-        "lamda Assemble": (
-            with_trees(ce.AssembleClassifier, n_estimators=20),
-            binary,
-        ),
+        "lamda Assemble": (with_trees(ce.AssembleClassifier, n_estimators=20), binary),
         "lamda SemiBoost": (with_trees(ce.SemiBoostClassifier, n_estimators=20), binary),
     }
     race(args, races, keep_a_tenth)

@@ -35,6 +35,16 @@ def rows_needed(max_error: float) -> int:
     return n_rows
 
 
+def clearly_best(losses: Array, weight: Array, usual: int) -> int:
+    """Return the `usual` option, unless another beats it by more than a standard error.
+
+    `losses` has a row for each option, and a column for each held-out row of this `weight`.
+    """
+    gains = losses[usual] - losses
+    lowest = gains @ weight - np.sqrt(gains**2 @ weight)
+    return int(lowest.argmax()) if lowest.max() > 1e-6 else usual
+
+
 def weighted_sample(chance: Array, size: int, rng: Any) -> Array:
     """Up to `size` positions without repeats, each drawn in proportion to its `chance`."""
     rows = np.flatnonzero(chance > 1e-300)

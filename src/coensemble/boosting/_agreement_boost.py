@@ -37,7 +37,10 @@ class _Variance(Objective):
         n_labeled = self.task.n_labeled
         F = np.array([self.margins(v) for v in range(len(self.total))])
         self.margin_terms = self.labeled * np.exp(-self.task.signs * F[:, :n_labeled])
-        self.offsets = F[:, n_labeled:] - F[:, n_labeled:].mean(axis=0)
+        self._refresh_unlabeled(F[:, n_labeled:])
+
+    def _refresh_unlabeled(self, F: Array) -> None:
+        self.offsets = F - F.mean(axis=0)
         self.variance_terms = self.unlabeled * np.exp((self.offsets**2).mean(axis=0).clip(max=600))
 
     def loss(self) -> float:
@@ -49,10 +52,14 @@ class _Variance(Objective):
             np.r_[labeled, -2 * self.offsets[view] * self.variance_terms]
         )
 
+    def _right_and_wrong(self, view: int, predicted: Array) -> tuple[float, float]:
+        """Return the loss of the labeled rows that a member gets right, and of the others."""
+        is_right, terms = predicted[: self.task.n_labeled] == self.task.y, self.margin_terms[view]
+        return terms @ is_right, terms @ ~is_right
+
     def step(self, view: int, predicted: Array) -> float:
         n_views, n_labeled = len(self.total), self.task.n_labeled
-        is_right, terms = predicted[:n_labeled] == self.task.y, self.margin_terms[view]
-        right, wrong = terms @ is_right, terms @ ~is_right
+        right, wrong = self._right_and_wrong(view, predicted)
         rates = 2 / n_views * self.offsets[view] * (2 * predicted[n_labeled:] - 1)
 
         def loss(step: float) -> float:
@@ -73,19 +80,20 @@ class _BoundedVariance(_Variance):
     doubt. Here a row's pull is bounded, and the labeled rows alone decide a member's step.
     """
 
+    def _refresh_unlabeled(self, F: Array) -> None:
+        consensus = np.tanh(F.mean(axis=0))
+        self.pulls = self.unlabeled * consensus**2 * (consensus - np.tanh(F))
+
     def loss(self) -> float:
         return float(self.margin_terms.sum())
 
     def targets(self, view: int) -> Targets:
-        F = np.array([self.margins(v)[self.task.n_labeled :] for v in range(len(self.total))])
-        consensus = np.tanh(F.mean(axis=0))
-        pull = self.unlabeled * consensus**2 * (consensus - np.tanh(F[view]))
         labeled = self.task.signs * self.margin_terms[view]
-        return self.task.gradient_targets(np.r_[labeled, self.loss() / len(F) * pull])
+        unlabeled = self.loss() / len(self.total) * self.pulls[view]
+        return self.task.gradient_targets(np.r_[labeled, unlabeled])
 
     def step(self, view: int, predicted: Array) -> float:
-        is_right, terms = predicted[: self.task.n_labeled] == self.task.y, self.margin_terms[view]
-        return binary_step_rule(terms @ is_right, terms @ ~is_right)
+        return binary_step_rule(*self._right_and_wrong(view, predicted))
 
 
 @dataclass(eq=False, repr=False)

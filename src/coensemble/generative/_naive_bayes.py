@@ -13,6 +13,7 @@ from coensemble._engines.transforms import Linear
 from coensemble._utils.checks import check_not_negative, check_option, check_positive
 from coensemble._utils.errors import InputError
 from coensemble._utils.linalg import dense, one_hot, softmax
+from coensemble._utils.statistics import clearly_best
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 
@@ -139,9 +140,7 @@ class NaiveBayesEMClassifier(SemiSupervisedClassifier):
             # A few labels cannot tell the options apart, and then the usual one stays.
             has_rare_words = self.counts_ and X.shape[1] > rows.weight.sum()
             usual = _WEIGHTS.index(0.1) if has_rare_words and len(options) > 1 else 0
-            gains = np.array([fits[usual][1] - losses for _, losses in fits])
-            lowest = gains @ rows.weight - np.sqrt(gains**2 @ rows.weight)
-            best = int(lowest.argmax()) if lowest.max() > 1e-6 else usual
+            best = clearly_best(np.array([losses for _, losses in fits]), rows.weight, usual)
             self._transform, self.unlabeled_weight_ = fits[best][0], options[best]
         self.feature_log_prob_ = self._transform.weights.T
 

@@ -12,6 +12,7 @@ from coensemble._engines.one_vs_rest import linear_svms, margin_proba, signs
 from coensemble._engines.transforms import Transform
 from coensemble._utils.checks import check_option
 from coensemble._utils.linalg import at_most, one_hot, softmax
+from coensemble._utils.statistics import clearly_best
 from coensemble._utils.typing import Array, Matrix
 from coensemble.base import SemiSupervisedClassifier, TrainingSet
 from coensemble.graph import Graph
@@ -128,8 +129,7 @@ def best_factor(features: Array, y: Array, cost: Array, penalty: Array) -> float
         inverse = np.linalg.inv(kernel + 1 + np.diag(1 / (2 * cost[rows])))
         left_out = targets - inverse @ targets / np.diag(inverse)[:, None]
         errors.append(left_out.argmax(axis=1) != y)
-    gains = errors[0] - np.array(errors, dtype=float)
-    return _FACTORS[np.argmax(gains.sum(axis=1) - np.sqrt(np.abs(gains).sum(axis=1)))]
+    return _FACTORS[clearly_best(np.array(errors, dtype=float), np.ones(len(y)), usual=0)]
 
 
 def single_planes(features: Array, y: Array, cost: Array, penalty: Array) -> tuple[Array, Array]:
