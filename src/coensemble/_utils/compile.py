@@ -19,6 +19,11 @@ def inner(function: Callable[..., Any]) -> Any:
     return register_jitable(**_OPTIONS)(function)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """Paste `function` into its one caller. What it calls is then optimised one time fewer."""
+    return njit(inline="always")(function)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, and cache the code if there is a folder for it."""
     options: dict[str, Any] = _OPTIONS | {"nogil": True}

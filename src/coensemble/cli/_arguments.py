@@ -60,11 +60,21 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _load_search() -> None:
+    """Import the search, and have numba load the rest of itself, which a first call does."""
+    import numpy as np
+
+    import coensemble.auto  # noqa: F401
+    from coensemble._utils.neighbors import nearest
+
+    nearest(np.zeros((1, 1)), np.zeros((1, 1)), 1)
+
+
 def _start_workers(jobs: int) -> None:
     """Start the workers first, so that the search need not wait seconds for their imports."""
     from coensemble._engines.executors import count_workers, start_workers
 
-    start_workers(count_workers(jobs), "coensemble.auto")
+    start_workers(count_workers(jobs), _load_search)
 
 
 @app.callback()

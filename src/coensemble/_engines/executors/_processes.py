@@ -12,9 +12,8 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from importlib import import_module
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -185,18 +184,18 @@ def count_workers(n_jobs: int | None) -> int:
     return min(effective_n_jobs(n_jobs), _MAX_WORKERS)
 
 
-def start_workers(n_workers: int, *modules: str) -> None:
-    """Start workers that have `modules` for a later executor. This process must be fresh.
+def start_workers(n_workers: int, load: Callable[[], None]) -> None:
+    """Start workers for a later executor, which `load` their code now. This process must be fresh.
 
-    On Linux they are forks, so the imports are done once. Elsewhere they do their own meanwhile.
+    On Linux they are forks, so the loading is done once. Elsewhere they do their own meanwhile.
     """
     fork = sys.platform == "linux" and threading.active_count() == 1
-    for module in modules if fork else ():
-        import_module(module)
+    if fork:
+        load()
     # The executor will try again, and record what went wrong.
     with suppress(OSError):
         while len(_idle_workers) < n_workers:
-            _idle_workers.append(worker := Worker(modules, fork=fork))
+            _idle_workers.append(worker := Worker(load, fork=fork))
             worker.release()
 
 

@@ -13,10 +13,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, auto
-from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -31,6 +30,8 @@ from coensemble._utils.threads import ONE_THREAD
 # Starting a worker takes over a second, so one that is done waits this long for another fit.
 _IDLE_SECONDS = 30
 
+Load = Callable[[], None] | None
+
 
 class Status(Enum):
     """What a worker sends besides results."""
@@ -42,11 +43,11 @@ class Status(Enum):
 class Worker:
     """A single-threaded process that can be killed without harm to the others.
 
-    It imports the `modules` while it waits for its first data. With `fork`, it is a copy of this
+    It calls `load` while it waits for its first data. With `fork`, it is a copy of this
     process, which is safe only before any thread has started.
     """
 
-    def __init__(self, modules: Sequence[str] = (), *, fork: bool = False) -> None:
+    def __init__(self, load: Load = None, *, fork: bool = False) -> None:
         self.parent = os.getpid()
         #: Whether it has been sent the data of its present executor.
         self.has_data = False
@@ -54,7 +55,7 @@ class Worker:
         self.is_reused = False
         self.pipe, far_end = multiprocessing.Pipe()
         with far_end:
-            arguments = (far_end, self.parent, modules)
+            arguments = (far_end, self.parent, load)
             if fork:
                 context = multiprocessing.get_context("fork")
                 self.process = context.Process(target=_serve_forked, args=arguments, daemon=True)
@@ -83,31 +84,33 @@ class Worker:
         self.pipe.close()
 
 
-def _serve(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
+def _serve(pipe: Connection, parent: int, load: Load) -> None:
     # Ctrl-C reaches the whole process group, and it is for the parent to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The parent ends a daemon when it exits, but a daemon could not let its tasks start processes.
     multiprocessing.current_process().daemon = False
     logging.disable()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    for module in modules:
-        attempt(import_module, module)
+    if load:
+        # What fails here will fail again in a task, which reports it.
+        with suppress(Exception):
+            load()
     # Exiting may wait for a task's threads and children, so the closed pipe tells of it at once.
     with pipe, suppress(EOFError, OSError):
         pipe.send(Status.NEEDS_DATA)
         # Its first data may be long in coming, if it was started early.
-        pipe.poll(None if modules else 0)
+        pipe.poll(None if load else 0)
         while pipe.poll(_IDLE_SECONDS):
             _run_tasks(pipe)
             pipe.send(Status.NEEDS_DATA)
 
 
-def _serve_forked(pipe: Connection, parent: int, modules: Sequence[str]) -> None:
+def _serve_forked(pipe: Connection, parent: int, load: Load) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     # The environment reaches only the libraries that have not been loaded yet.
     os.environ.update(ONE_THREAD)
     with threadpool_limits(1):
-        _serve(pipe, parent, modules)
+        _serve(pipe, parent, load)
 
 
 def _exit_with(parent: int) -> None:

@@ -8,7 +8,7 @@ from coensemble._engines.trees._density import split_densities
 from coensemble._engines.trees._keys import RANK_SHIFT, sort_keys
 from coensemble._engines.trees._split import TABLE_COPIES, best_cut, best_cut_by_table, score_of_cut
 from coensemble._engines.trees._state import Cut, Limits, Ranked, Span, Work
-from coensemble._utils.compile import inner
+from coensemble._utils.compile import inlined, inner
 from coensemble._utils.typing import Array
 
 
@@ -29,7 +29,7 @@ def _random_cut(values: Array, low: int, high: int, n: int, min_leaf: int, work:
     return Cut(score_of_cut(work.keys, n, low, work.totals, work.left, min_leaf), low, high, False)
 
 
-@inner
+@inlined
 def _cut_feature(
     feature: int, span: Span, ranked: Ranked, limits: Limits, work: Work, density: Any
 ) -> Cut:
@@ -70,7 +70,7 @@ def _cut_feature(
     return best
 
 
-@inner
+@inlined
 def choose_split(
     span: Span, n_constant: int, ranked: Ranked, limits: Limits, work: Work, density: Any
 ) -> tuple[int, Cut, int]:

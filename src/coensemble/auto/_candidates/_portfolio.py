@@ -180,5 +180,16 @@ def portfolio_for(target: str, contents: Collection[str]) -> Portfolio:
     merged = list({repr(c): c for c in chain(*zip_longest(*lists)) if c is not None}.values())
     teachers = [candidate for candidate in merged if not candidate.taught]
     students = [candidate for candidate in merged if candidate.taught]
-    first, second = teachers[:_N_FIRST], teachers[_N_FIRST:]
-    return Portfolio(_LAST_RESORT[target], unscored, first, second, students)
+    return Portfolio(_LAST_RESORT[target], unscored, *_two_stages(teachers), students)
+
+
+def _two_stages(teachers: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
+    """Return a portfolio's `first` and `second` candidates, from a list that has the best first.
+
+    After installing, the first forest compiles the tree engine. So one forest starts early and
+    the others wait for the second stage: meanwhile, the other workers have useful work.
+    """
+    forests = [candidate for candidate in teachers if candidate.learner == "forest"]
+    first = [candidate for candidate in teachers[:_N_FIRST] if candidate not in forests]
+    first[1:1] = forests[:1]
+    return first, [candidate for candidate in teachers if candidate not in first]
