@@ -1,6 +1,7 @@
 """The loop through files: `suggest`, `--answers`, and `label` on its own output."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ from helpers import QUICK, QUICK_NUMBERS, command, mixed_table
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coensemble._model.filling import Filling
-from coensemble._tables.files import open_table
+from coensemble._model.filling import Filling, _sample
+from coensemble._tables.files import TableFile, open_table
 from coensemble.cli import _label, _learn, _suggest
 from coensemble.cli._input import read_inputs
 from coensemble.cli._options import Labeling, Learning, Reading
@@ -230,6 +231,34 @@ def test_guessed_numbers_stay_guesses_when_a_spreadsheet_rounds_them():
     out = pd.read_csv("1.csv")
     save(out.assign(kind=out.kind.round(1).mask(out.index == 70, 500)), "1.csv")
     assert label("1.csv")[1]["labels"]["chosen"] == 1
+
+
+@pytest.mark.parametrize(("n_rounded", "n_given"), [(6, 6), (230, 0)])
+def test_rounded_guesses_are_counted_over_the_whole_file(monkeypatch, n_rounded, n_given):
+    # The first chunk has six guesses, all rounded, and the last has a minority of rounded ones.
+    monkeypatch.setattr(TableFile, "chunk_rows", 100)
+    is_guess, guess = np.arange(400) >= 94, np.arange(400) + 0.25
+    kind = np.where(np.arange(400) < 94 + n_rounded, guess.round(), guess)
+    source = np.where(is_guess, "predicted", "given")
+    columns = {"kind": kind, "kind_source": source, "kind_guess": np.where(is_guess, guess, np.nan)}
+    save(pd.DataFrame({"x": guess, **columns}), "1.csv")
+    with read_inputs(*options("1.csv"), 0) as [data]:
+        assert pd.notna(data.labels.y[94:]).sum() == n_given
+
+
+def test_rows_kept_for_another_targets_label_do_not_skew_the_shares(monkeypatch):
+    monkeypatch.setattr(_sample, "sampled_rows", lambda _: 400)
+    x = np.random.default_rng(1).uniform(size=6000)
+    kind = np.where(np.arange(6000) < 150, np.where(x < 0.2, "low", "high"), None)
+    other = np.where(x < 0.2, np.where(x < 0.1, "a", "b"), None)
+    save(pd.DataFrame({"x": x, "kind": kind, "other": other}), "t.csv")
+    reading, [first] = options("t.csv")
+    with read_inputs(reading, [first, replace(first, target="other")], 0) as inputs:
+        assert (inputs[0].X.x.astype(float) < 0.2).mean() > 0.7
+        _, models = _learn.fit(_learn.make_models(LEARNING, inputs), inputs, None, None)
+    summary = models[0].summary_
+    assert summary["labels"]["representative"] == 150
+    assert summary["classes"][1]["share"] == pytest.approx(0.2, abs=0.05)
 
 
 def test_labels_in_the_second_file_are_given():

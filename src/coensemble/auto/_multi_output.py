@@ -99,11 +99,14 @@ class AutoCoEnsembleMultiOutput(BaseEstimator):
         *,
         progress: Progress | None = None,
         client: Any = None,
+        is_drawn: Any = None,
         **by_target: Mapping[Any, Any],
     ) -> Self:
         """Search for a model of each column of `y`, a frame or a dict, and fill in its gaps.
 
         Other arguments of an estimator's `fit`, such as `origins`, are given as a dict by target.
+        If `X` is a random sample of a larger table plus all of its labeled rows, the mask
+        `is_drawn` marks the sample. Estimates for the whole table then rest on those rows.
         """
         X, progress = check_table(X), progress or ignore_progress
         columns = dict((y if isinstance(y, Mapping | pd.DataFrame) else pd.DataFrame(y)).items())
@@ -123,7 +126,7 @@ class AutoCoEnsembleMultiOutput(BaseEstimator):
         resources = Resources(Clock(monotonic(), limit), first._n_threads, progress, client)
         with one_thread():
             seed = draw_seed(make_rng(first.random_state))
-            tables = encode_for_all(X, labeled, first.table_options(), seed, resources)
+            tables = encode_for_all(X, labeled, first.table_options(), seed, resources, is_drawn)
         for (name, model), table in zip(models.items(), tables, strict=True):
             more = {option: values.get(name) for option, values in by_target.items()}
             model.fit(

@@ -51,6 +51,8 @@ class Rows:
     positions: Array
     n_rows: int
     n_skipped: int
+    #: Which rows of `X` are a random sample. The others are there for their labels.
+    is_drawn: Array
     X: pd.DataFrame
     conventions: Conventions
     #: The columns of numbers that the file declares to be categories.
@@ -105,7 +107,7 @@ def read_inputs(
         answers = [read_all_answers(each, file, targets) for each in labelings]
         answered = [row for by_row, _ in answers for row in by_row]
         frame, origins, sample = _read_rows(file, targets, common.no_label, seed, answered)
-        start, n_read = 0, sample.n_rows
+        start, n_read, is_drawn = 0, sample.n_rows, sample.is_drawn
         if file is not first:
             before, earlier, known = _read_rows(first, targets, common.no_label, seed, [])
             start, n_read, origins = (
@@ -113,6 +115,7 @@ def read_inputs(
                 n_read + known.n_rows,
                 np.hstack([earlier, origins]),
             )
+            is_drawn = np.r_[known.is_drawn, is_drawn]
             names = [*frame.columns, *before.columns]
             frame = _stack(before, first, frame, file, targets, notes)
         else:
@@ -131,6 +134,7 @@ def read_inputs(
             sample.positions,
             sample.n_rows,
             n_read - len(frame),
+            is_drawn,
             frame,
             conventions,
             coded,

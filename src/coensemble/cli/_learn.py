@@ -142,7 +142,7 @@ def fit(
         ), models
     by_target = {k: {name: arguments[name][k] for name in y} for k in arguments[inputs[0].target]}
     whole = AutoCoEnsembleMultiOutput(dict(zip(y, models, strict=True)))
-    whole.fit(X, y, progress=progress, client=client, **by_target)
+    whole.fit(X, y, progress=progress, client=client, is_drawn=inputs[0].is_drawn, **by_target)
     return whole, list(whole.estimators_.values())
 
 
@@ -158,7 +158,7 @@ def make_labelers(learning: Learning, inputs: list[Input], progress: Any) -> lis
             Clock(monotonic(), learning.seconds), count_workers(learning.jobs), progress
         )
         how = (model.table_options(), learning.seed, resources)
-        tables = encode_for_all(inputs[0].X, labeled, *how, all_rows=False)
+        tables = encode_for_all(inputs[0].X, labeled, *how, inputs[0].is_drawn, all_rows=False)
     return [_make_labeler(learning, *pair, progress) for pair in zip(inputs, tables, strict=True)]
 
 

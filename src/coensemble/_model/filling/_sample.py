@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from coensemble._model.filling._earlier import is_own_output, without_guesses
+from coensemble._model.filling._earlier import are_guesses_rounded, is_own_output, without_guesses
 from coensemble._tables.files import TableFile
 from coensemble._tables.labels import split_cells
 from coensemble._utils.limits import sampled_rows
@@ -20,6 +20,8 @@ class Sample:
     frame: pd.DataFrame
     positions: Array
     n_rows: int
+    #: Which rows would be here even without a label. They are a random sample of the file.
+    is_drawn: Array
 
 
 def read_sample(
@@ -31,12 +33,17 @@ def read_sample(
     keep: Collection[int] = (),
     limit: int | None = None,
 ) -> Sample:
-    """Read a file once, in memory that does not grow with its unlabeled rows.
+    """Read a file in memory that does not grow with its unlabeled rows.
 
     A row is labeled if one of the `targets` is. Of the others, it has the ones whose numbers
     are in `keep`, and up to `limit` more. The guesses of an earlier output count as no labels.
     """
     limit = limit or sampled_rows(len(file.names))
+    are_rounded = {
+        target: are_guesses_rounded(file.filled_chunks(), target)
+        for target in targets
+        if is_own_output(target, file.names)
+    }
     rng, n_rows = np.random.default_rng(seed), 0
     frames: list[pd.DataFrame] = []
     # Each row without a label draws a lot, and the lowest lots stay. A placeholder such as "NA"
@@ -58,9 +65,8 @@ def read_sample(
         new = np.ones(len(chunk), dtype=rows.dtype)
         new["position"], new["lot"] = n_rows + np.arange(len(chunk)), rng.random(len(chunk))
         for target in targets:
-            if is_own_output(target, file.names):
-                is_whole = n_rows == 0 and len(chunk) < file.chunk_rows
-                chunk = without_guesses(chunk, target, is_whole=is_whole)
+            if target in are_rounded:
+                chunk = without_guesses(chunk, target, are_rounded=are_rounded[target])
             cells = split_cells(chunk[target].astype(object), no_label)
             draw = np.where(cells.is_placeholder, 2, cells.is_blank)[cells.index]
             new["draw"] = np.where(new["draw"] * draw, np.maximum(new["draw"], draw), 0)
@@ -73,4 +79,4 @@ def read_sample(
             frames = [pd.concat(frames)]
     if np.bincount(rows["draw"], minlength=3)[1:].max() > limit:
         thin()
-    return Sample(pd.concat(frames), rows["position"], n_rows)
+    return Sample(pd.concat(frames), rows["position"], n_rows, rows["lot"] < cutoffs.min())

@@ -18,21 +18,25 @@ def encode_for_all(
     options: TableOptions,
     seed: int,
     resources: Resources,
+    is_drawn: Array | None = None,
     *,
     all_rows: bool = True,
 ) -> list[EncodedTable]:
     """Return a table for each target: its `labeled` rows, and a random sample of its others.
 
+    If `X` is no random sample of the rows to fill, `is_drawn` marks the rows that are.
     With `all_rows`, those that no target learns from are encoded too, since each must fill them.
     """
-    order, with_any = (
-        np.random.default_rng(seed).permutation(X.shape[0]),
-        np.unique(np.concatenate(labeled)),
-    )
+    order = np.random.default_rng(seed).permutation(X.shape[0])
+    if is_drawn is not None:
+        is_drawn = np.asarray(is_drawn, dtype=bool)
+        order = order[is_drawn[order]]
+    with_any = np.unique(np.concatenate(labeled))
     others = order[~np.isin(order, with_any)] if options.use_unlabeled else order[:0]
     table = encode_rows(X, with_any, others, replace(options, labeled_sets=labeled), resources)
     # Rows with another target's label are no random sample, so they join only where they are drawn.
     drawn = order[: np.r_[np.isin(order, table.rows), False].argmin() * options.use_unlabeled]
     if all_rows and X.shape[0] <= _KEPT_ROWS:
         table = table.with_all_rows(resources)
+    table = replace(table, is_drawn=is_drawn)
     return [table.only(np.r_[rows, drawn[~np.isin(drawn, rows)]]) for rows in labeled]

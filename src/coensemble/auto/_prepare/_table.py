@@ -60,6 +60,8 @@ class EncodedTable:
     fallbacks: list[str]
     #: More rows that have been encoded, but are not learned from.
     others: "EncodedTable | None" = None
+    #: Which rows of `X` are a random sample of a larger table; None if all are.
+    is_drawn: Array | None = None
 
     @property
     def sources(self) -> Array:

@@ -107,7 +107,8 @@ def make_result(
     if len(incomplete):
         held_out = _out_of_fold(prepared, outcome, ensemble, incomplete)
         completed = predictor.finish(held_out, workspace.take(incomplete))
-    conclusion = target.conclude(predictor, validation, filled, n_unlabeled)
+    typical = filled if table.is_drawn is None else filled[table.is_drawn[data.unlabeled]]
+    conclusion = target.conclude(predictor, validation, typical, n_unlabeled)
     summary = describe(prepared, outcome, labels, conclusion, is_outlier, n_unlabeled)
     predictor = conclusion.predictor
     if cost and isinstance(predictor, Predictor):
