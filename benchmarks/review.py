@@ -40,6 +40,10 @@ def drive(page, process, truth, start):
     found = {"page open, s": time.perf_counter() - start}
     page.wait_for_selector("#question", timeout=300_000)
     found["first row, s"] = time.perf_counter() - start
+    # These answers come faster than a person's, and would use up the first questions.
+    while page.evaluate("fetch('api/state').then((reply) => reply.json())")["isLearning"]:
+        time.sleep(0.2)
+    found["all rows encoded, s"] = time.perf_counter() - start
     page.evaluate(STOPWATCH)
     for _ in range(N_ANSWERS):
         page.wait_for_selector("#question")

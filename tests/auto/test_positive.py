@@ -108,10 +108,11 @@ def test_unfound_rows_follow_from_how_the_finds_thin_out():
     assert estimate_unfound(ranks[:400] % 8 == 0, 4600, 50)["found"]["estimate"] < 0.3
 
 
-def test_the_loop_finds_a_rare_class_beyond_its_pool_and_says_when_to_stop(monkeypatch):
-    monkeypatch.setattr("coensemble.labeling._labeler.POOL_ROWS", 700)
+def test_the_loop_finds_a_rare_class_beyond_its_pool_and_says_when_to_stop():
     X, truth = needles(2000, 0.015)
-    labeler = ActiveLabeler(X, only_positives(truth, n=1), positive="fraud", recall=0.8, n_jobs=1)
+    labeler = ActiveLabeler(
+        X, only_positives(truth, n=1), positive="fraud", recall=0.8, pool_size=700, n_jobs=1
+    )
     advice, n_found = [], 1
     while "stop" not in advice and len(advice) < 15:
         rows = labeler.ask(20)

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -16,6 +17,9 @@ import pytest
 from helpers import CUT_OFF, command
 from PIL import Image
 from playwright.sync_api import expect
+
+from coensemble.cli._options import Labeling, Learning, Reading
+from coensemble.cli.review._review import Review
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
 WORDS = {"fruit": "apple pear plum", "tool": "saw drill hammer", "bird": "owl wren swan"}
@@ -288,3 +292,25 @@ def test_tags_are_picked_by_keyboard(browser, start, truth, tmp_path):
     expect(page.locator("#n-answers")).to_have_text("3")
     assert stored(tmp_path) == told | {row: "bird; fruit"}
     assert [each["name"] for each in server.state()["classes"]] == ["bird", "fruit", "new"]
+
+
+def test_a_large_table_is_asked_about_before_all_of_it_is_encoded(tmp_path):
+    x = np.random.default_rng(5).normal(size=(1500, 2))
+    pd.DataFrame(x, columns=["a", "b"]).to_csv(tmp_path / "t.csv", index=False)
+    labeling = Labeling("kind", None, [], False, None, [], ["low", "high"])
+    review = Review(
+        Reading(tmp_path / "t.csv", None, None, None, None),
+        replace(labeling, own_answers=tmp_path / "answers.csv"),
+        Learning(60, 0, 1, [], [], None, None, "none"),
+        None,
+        lambda *_: None,
+    )
+    assert review.table({})["guessed"] == 400
+    for row in review.session.queue[:30]:
+        review.act("answer", {"rows": [row], "label": "low" if x[row, 0] < 0 else "high"})
+    on_screen = review.session.queue[0]
+    review.encode_more()
+    review.session.learn()
+    assert (review.state(None)["answers"], review.session.queue[0]) == (30, on_screen)
+    guesses = review.session.learned.guesses.guess.sort_index()
+    assert np.mean((guesses == "low") == (x[:, 0] < 0)) > 0.9

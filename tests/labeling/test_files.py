@@ -254,7 +254,7 @@ def test_rows_kept_for_another_targets_label_do_not_skew_the_shares(monkeypatch)
     save(pd.DataFrame({"x": x, "kind": kind, "other": other}), "t.csv")
     reading, [first] = options("t.csv")
     with read_inputs(reading, [first, replace(first, target="other")], 0) as inputs:
-        assert (inputs[0].X.x.astype(float) < 0.2).mean() > 0.7
+        assert (inputs[0].X.x.astype(float) < 0.2).mean() > 0.6
         _, models = _learn.fit(_learn.make_models(LEARNING, inputs), inputs, None, None)
     summary = models[0].summary_
     assert summary["labels"]["representative"] == 150

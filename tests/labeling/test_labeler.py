@@ -151,12 +151,11 @@ def test_numbers():
 
 
 @pytest.mark.parametrize("kind", ["mixed", "sparse"])
-def test_rows_beyond_the_pool(kind, monkeypatch):
-    monkeypatch.setattr(_labeler, "POOL_ROWS", 60)
+def test_rows_beyond_the_pool(kind):
     X, truth = mixed_table()
     if kind == "sparse":
         X = sparse.hstack([pd.get_dummies(truth).to_numpy(float), sparse.eye(150, 600) / 9], "csr")
-    labeler = start(X, encoder="none")
+    labeler = start(X, encoder="none", pool_size=60)
     answer(labeler, truth, 1)
     labeler.tell(range(20), truth[:20])
     assert error(labeler, truth) < 0.1

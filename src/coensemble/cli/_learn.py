@@ -146,7 +146,9 @@ def fit(
     return whole, list(whole.estimators_.values())
 
 
-def make_labelers(learning: Learning, inputs: list[Input], progress: Any) -> list[Any]:
+def make_labelers(
+    learning: Learning, inputs: list[Input], progress: Any, **params: Any
+) -> list[Any]:
     """Return an `ActiveLabeler` for each target, which knows the table's labels and the answers."""
     tables: list[Any] = [None]
     if len(inputs) > 1:
@@ -159,10 +161,13 @@ def make_labelers(learning: Learning, inputs: list[Input], progress: Any) -> lis
         )
         how = (model.table_options(), learning.seed, resources)
         tables = encode_for_all(inputs[0].X, labeled, *how, inputs[0].is_drawn, all_rows=False)
-    return [_make_labeler(learning, *pair, progress) for pair in zip(inputs, tables, strict=True)]
+    return [
+        _make_labeler(learning, *pair, progress, **params)
+        for pair in zip(inputs, tables, strict=True)
+    ]
 
 
-def _make_labeler(learning: Learning, data: Input, table: Any, progress: Any) -> Any:
+def _make_labeler(learning: Learning, data: Input, table: Any, progress: Any, **params: Any) -> Any:
     positive, classes = data.labeling.positive, data.classes
     if positive is not None:
         # Answers may all be of other classes so far.
@@ -185,6 +190,7 @@ def _make_labeler(learning: Learning, data: Input, table: Any, progress: Any) ->
         encoded=table,
         progress=progress,
         **model_parameters(learning, data),
+        **params,
     )
     labeler.answers = labeler.answers.in_order_of(data.answers)
     return labeler

@@ -32,8 +32,6 @@ from coensemble.labeling._summary import summary_without_model
 
 # So many answers cover the table before the model's doubt is followed.
 _COVERING_ANSWERS = 20
-#: The most unlabeled rows that are asked about and learned from. `finish` fills all.
-POOL_ROWS = 8000
 #: The most of the labels that were there at the start that a round learns from.
 STARTING_LABELS = 2000
 _FEWEST_NUMBERS = 6
@@ -62,6 +60,8 @@ class ActiveLabeler:
     recall : float, default=0.9
         The share of the `positive` rows that is enough. `summary_["progress"]["advice"]` turns to
         "stop" when the answers have probably found that many.
+    pool_size : int, default=8000
+        The most unlabeled rows that are asked about and learned from. `finish` fills all.
     encoded : EncodedTable, default=None
         Rows that have been encoded already, so that this is not done twice.
     origins : array-like of shape (n_rows,), default=None
@@ -95,6 +95,7 @@ class ActiveLabeler:
         positive: Any = None,
         recall: float = 0.9,
         origins: Any = None,
+        pool_size: int = 8000,
         encoded: EncodedTable | None = None,
         progress: Progress | None = None,
         random_state: Seed = 0,
@@ -102,6 +103,7 @@ class ActiveLabeler:
     ):
         check_option(task, "task", [None, "classification", "regression", "tags"])
         check_share(recall, "recall")
+        check_scalar(pool_size, "pool_size", Integral, min_val=1)
         if task is None and y is not None and (is_indicator_matrix(y) or guess_task(y) == "tags"):
             task = "tags"
         if positive is not None and task in ("regression", "tags"):
@@ -133,7 +135,7 @@ class ActiveLabeler:
         self._spare = {row: answers.by_row[row] for row in spare.tolist()}
         self._fitted: tuple[Answers, QuickFit | None, dict[str, Any]] | None = None
         with one_thread():
-            self._learner = self._encode(encoded)
+            self._learner = self._encode(encoded, pool_size)
             self._pool, self._chooser = self._learner.table.rows, Chooser(self._learner.points)
 
     def _estimator(self) -> Any:
@@ -143,16 +145,16 @@ class ActiveLabeler:
         make = AutoCoEnsembleRegressor if self.answers.is_numbers else AutoCoEnsembleClassifier
         return make(**self._params)
 
-    def _encode(self, table: EncodedTable | None) -> QuickLearner:
+    def _encode(self, table: EncodedTable | None, pool_size: int) -> QuickLearner:
         model, labeled = self._estimator(), np.array(list(self._learned()), dtype=int)
-        others = np.random.default_rng(self._seed).permutation(self._unlabeled())[:POOL_ROWS]
+        others = np.random.default_rng(self._seed).permutation(self._unlabeled())[:pool_size]
         clock = Clock(monotonic(), model.time_limit or np.inf)
         resources = Resources(clock, count_workers(model.n_jobs), self._progress)
         if table is None:
             table = encode_rows(self._X, labeled, others, model.table_options(), resources)
         else:
             drawn = table.rows[~np.isin(table.rows, list(self.answers.labeled))]
-            table = table.only(np.r_[labeled, drawn[:POOL_ROWS]])
+            table = table.only(np.r_[labeled, drawn[:pool_size]])
         if self.answers.positive is not None and not table.has(np.arange(self._n_rows)):
             table = replace(table, others=None).with_all_rows(resources)
         return QuickLearner(table, model.table_options(), self._seed, resources.n_threads)

@@ -150,6 +150,13 @@ class Session:
                 self.learned, self._n_summarised = replace(learned, summary=summary), n_changes
                 self.version += 1
 
+    def switch_to(self, make_labeler: Callable[[], ActiveLabeler]) -> ActiveLabeler:
+        """Go on with another labeler of the same table. The queue serves while it is made."""
+        with self._changed:
+            self._note_change()
+        self._labeler = make_labeler()
+        return self._labeler
+
     def keep_learning(self) -> None:
         """Learn whenever something has changed. This never returns."""
         while True:

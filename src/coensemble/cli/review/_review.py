@@ -1,6 +1,7 @@
 """What the page can ask for and do, as plain data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,12 @@ from coensemble.labeling._store import AnswerStore
 
 _MAX_NAME = 200
 _RECENT = 200
+# The first questions come from so few rows, so that nobody waits for all texts to be embedded.
+_FIRST_POOL = 400
 
 
 class Review:
-    """A table that is being labeled. Creating it reads and encodes the table."""
+    """A table that is being labeled. Creating it reads the table, and encodes enough to start."""
 
     def __init__(
         self,
@@ -38,14 +41,21 @@ class Review:
         if output is not None:
             check_paths(reading, labeling, Outputs(output, None, None, None))
         with read_inputs(reading, [labeling], learning.seed, needs_labels=False) as [data]:
-            [labeler] = make_labelers(learning, [data], progress)
+            # A search for one class needs all rows from its first question on.
+            self._is_partial = len(data.X) > 2 * _FIRST_POOL and labeling.positive is None
+            if self._is_partial:
+                # With the same seed, these rows would be the later checks, less those asked about.
+                other = replace(learning, seed=learning.seed ^ 1)
+                [labeler] = make_labelers(other, [data], progress, pool_size=_FIRST_POOL)
+            else:
+                [labeler] = make_labelers(learning, [data], progress)
             names = Names.beside(data.target, data.file.names)
         progress("Choosing the first rows", 0, 0)
         store = AnswerStore(labeling.own_answers, data.X, names, labeler.answers, data.answers)
         self.session = Session(labeler, store, len(data.X))
         self.finishing = Finishing(reading, labeling, learning, output)
         self._rows = Rows(data, labeler.encoded.columns, self.session)
-        self._no_label = labeling.no_label
+        self._learning, self._data, self._no_label = learning, data, labeling.no_label
         self.notes = [*data.notes, *data.file.notes, *labeler.encoded.fallbacks]
         if left_out := set(labeling.classes) - set(map(str, labeler.answers.classes)):
             self.notes.append(
@@ -60,6 +70,17 @@ class Review:
             "file": str(labeling.own_answers),
             "notes": self.notes,
         }
+
+    def encode_more(self) -> list[str]:
+        """Encode the rest of the rows that the loop works on, and return any new notes."""
+        if not self._is_partial:
+            return []
+        labeler = self.session.switch_to(
+            lambda: make_labelers(self._learning, [self._data], None)[0]
+        )
+        new = [note for note in labeler.encoded.fallbacks if note not in self.notes]
+        self.notes += new
+        return new
 
     def _version(self) -> list[int]:
         return [self.session.version, self.finishing.version]

@@ -70,5 +70,7 @@ def run(
         server.review = review = Review(reading, labeling, learning, output, server.report_progress)
         typer.echo("\n".join([*review.notes, f"Answers are kept in {answers}. Stop with Ctrl-C."]))
         with suppress(KeyboardInterrupt):
+            for note in review.encode_more():
+                typer.echo(note)
             review.session.keep_learning()
     typer.echo("Stopped. The same command goes on where you left off.")
