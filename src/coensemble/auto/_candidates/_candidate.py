@@ -103,8 +103,9 @@ class Candidate:
             raise InputError("smooth, names and log are for built-in learners.")
         if names and self.needs != "labels":
             raise InputError(f"names is for supervised learners, which {learner!r} is not.")
-        if learner == "keywords" and self.scaling != "sparse":
-            raise InputError(f"keywords takes the scaling 'sparse'; got {self.scaling!r}.")
+        only = LEARNERS[learner].only_scaling if self.is_built_in else None
+        if only and self.scaling != only:
+            raise InputError(f"{learner} takes the scaling {only!r}; got {self.scaling!r}.")
         as_it_is = self.scaling in ("raw", "sparse")
         check_option(distance, "distance", [None] if as_it_is else [None, *DISTANCES])
         parts = ["model"] * (self.needs == "labels") + ["distance"] * (distance is not None)

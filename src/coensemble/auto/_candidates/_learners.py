@@ -34,6 +34,8 @@ class Learner:
     max_rows: int | None = None
     #: If given, tuning tries these scalings and no other preparation.
     scalings: list[str] | None = None
+    #: The only scaling that it can work on, if there is just one.
+    only_scaling: str | None = None
     #: How many proposals of one batch may be of this learner.
     per_batch: int = 1
 
@@ -71,7 +73,7 @@ LEARNERS = {
     ),
     "logistic": Learner(learners.logistic, costs.linear, {"cost": (0.01, 100.0)}),
     "keywords": Learner(
-        learners.keywords, costs.keywords, predicts=("classes", "tags"), scalings=["sparse"]
+        learners.keywords, costs.keywords, predicts=("classes", "tags"), only_scaling="sparse"
     ),
     "ridge": _ANY(learners.ridge, costs.least_squares, {"cost": (0.01, 100.0)}),
     "gaussian_process": _ANY(learners.gaussian_process, costs.gaussian_process),
