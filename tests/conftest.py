@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -15,6 +16,12 @@ if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 10**6:
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # The collector would scan the libraries and thousands of collected tests again and again.
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -117,7 +117,8 @@ def command(*arguments, **options):
 
 def _run_forked(arguments, cwd):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["coensemble.cli._label", "coensemble.auto", "optuna"])
+    libraries = ["optuna", "lightgbm", "openpyxl", "numba.np.arraymath", "numba.cpython.charseq"]
+    context.set_forkserver_preload(["coensemble.cli._label", "coensemble.auto", *libraries])
     environment = dict(os.environ) | {"LOKY_MAX_CPU_COUNT": "1"}
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdout", "stderr")]

@@ -93,6 +93,7 @@ def test_the_students_threshold_by_hand():
 @pytest.mark.parametrize("numbers", [False, True])
 def test_many_rows_go_through_a_distilled_model_that_is_saved(tmp_path, monkeypatch, numbers):
     monkeypatch.setattr(_result, "ENOUGH_TO_DISTIL", 10_000)
+    monkeypatch.setattr("coensemble.auto._result._distil._STEPS", 800)
     X, y, truth = blobs(30_000, keep=0.005, spread=4)
     make = ce.AutoCoEnsembleRegressor(candidates=QUICK_NUMBERS) if numbers else quick_auto()
     model = make.set_params(use_unlabeled=False).fit(X, y)

@@ -18,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import coensemble
+from coensemble.meta._defaults import forest_learner
 from coensemble.model_selection import SemiSupervisedKFold, labeled_scorer
 
 
@@ -56,8 +57,17 @@ def expected_failures(estimator):
     return failures
 
 
+# The other checks are about types, shapes and errors, which a few steps of training show as well.
+NEED_TRAINING = "_train|_classes|_predictions|equivalence|invariance|check_clustering"
+
+
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    if not re.search(NEED_TRAINING, check.func.__name__):
+        monkeypatch.setattr(forest_learner, "__defaults__", (2, "sqrt"))
+        briefer = {"n_estimators": 2, "n_steps": 3}
+        own = estimator.get_params(deep=False)
+        estimator = clone(estimator).set_params(**{k: v for k, v in briefer.items() if k in own})
     check(estimator)
 
 

@@ -17,6 +17,7 @@ ENOUGH_TO_DISTIL = 150_000
 TEACHING_ROWS = 50_000
 _CHECKED_ROWS = 10_000
 _MAX_FEATURES = 300
+_STEPS = 5000
 
 
 def distil(
@@ -36,7 +37,7 @@ def distil(
     targets, ones = problem.target.student_targets(wanted[taught]), np.ones(len(wanted[taught]))
     data = Labeled(features[taught], ones.astype(int), ones, 2, problem.seed, None, targets)
     with ignore_warnings():
-        student = network(data, depth=2, decay=1e-4, rate=0.003, steps=5000, batch=256)
+        student = network(data, depth=2, decay=1e-4, rate=0.003, steps=_STEPS, batch=256)
     distilled = problem.held_out.accept_student(
         Chain([view.transform, student]), student(features[checked]), wanted[checked], held_out
     )
