@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from coensemble._utils.errors import InputError
 from coensemble._utils.typing import Array, Table
 from coensemble.auto._prepare._table import EncodedTable, TableOptions, encode_rows
 from coensemble.auto._resources import Resources
@@ -30,6 +31,8 @@ def encode_for_all(
     order = np.random.default_rng(seed).permutation(X.shape[0])
     if is_drawn is not None:
         is_drawn = np.asarray(is_drawn, dtype=bool)
+        if is_drawn.shape != order.shape:
+            raise InputError(f"is_drawn has the shape {is_drawn.shape}; X has {len(order)} rows.")
         order = order[is_drawn[order]]
     with_any = np.unique(np.concatenate(labeled))
     others = order[~np.isin(order, with_any)] if options.use_unlabeled else order[:0]

@@ -56,7 +56,9 @@ class Review:
         self.finishing = Finishing(reading, labeling, learning, output)
         self._rows = Rows(data, labeler.encoded.columns, self.session)
         self._learning, self._data, self._no_label = learning, data, labeling.no_label
-        self.notes = [*data.notes, *data.file.notes, *labeler.encoded.fallbacks]
+        self.notes = [*data.notes, *data.file.notes]
+        if not self._is_partial:
+            self.notes += labeler.encoded.fallbacks
         if left_out := set(labeling.classes) - set(map(str, labeler.answers.classes)):
             self.notes.append(
                 f"Not among the classes in the answers file: {listing(sorted(left_out))}."
@@ -78,9 +80,8 @@ class Review:
         labeler = self.session.switch_to(
             lambda: make_labelers(self._learning, [self._data], None)[0]
         )
-        new = [note for note in labeler.encoded.fallbacks if note not in self.notes]
-        self.notes += new
-        return new
+        self.notes += labeler.encoded.fallbacks
+        return labeler.encoded.fallbacks
 
     def _version(self) -> list[int]:
         return [self.session.version, self.finishing.version]
